@@ -4,18 +4,12 @@ from collections.abc import Iterator
 
 import torch
 from baselines.image_loops import PerImage, stepper
-from measuring import Row, per_call, plan, step_time
+from measuring import Row, data_of, module_of, per_call, plan, step_time
 from torch import nn
 from torch.utils.data import DataLoader
 from torch.utils.flop_counter import FlopCounterMode
 
-from regexp.stack.components import TARGET, arguments, class_named
 from regexp.training.hardware import has_bf16
-
-
-def _module(line: str) -> nn.Sequential:
-    model = plan(line).runs[0].spec["model"]
-    return class_named(model[TARGET])((3, 32, 32), 10, **arguments([model]))
 
 
 def _precisions() -> list[str]:
@@ -24,8 +18,8 @@ def _precisions() -> list[str]:
 
 def resnet() -> Iterator[Row]:
     line = "+exp=mixup_cifar budget=paper arms=[mixup] dataset=cifar10 model=preact_resnet18"
-    planned, net = plan(line), _module(line)
-    data = planned.data(planned.runs[0].spec)
+    planned, net = plan(line), module_of(plan(line))
+    data = data_of(planned)
     batches = iter(
         DataLoader(PerImage(data.train.x, data.train.y.argmax(1), data.fitted, True), 128, True)
     )
@@ -45,7 +39,7 @@ def resnet() -> Iterator[Row]:
 
 def dropout() -> Iterator[Row]:
     line, layers = "+exp=dropout_cifar seed=0", []
-    for layer in _module(line):
+    for layer in module_of(plan(line)):
         layers += [layer, nn.Dropout(0.2)] if isinstance(layer, nn.ReLU) else [layer]
     step, batch = (
         stepper(nn.Sequential(*layers), lr=0.01),

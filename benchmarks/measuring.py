@@ -5,15 +5,20 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+import torch
+from torch import Tensor, nn
+
+from regexp.datasets.base import Data, Examples
 from regexp.planning.composer import Composer
 from regexp.planning.plan import Plan, make_plan
 from regexp.planning.request import read_requests
+from regexp.stack.components import TARGET, arguments, class_named
 from regexp.training.hardware import keep_freed_memory
 from regexp.training.learner import Learner
 
@@ -75,15 +80,35 @@ def per_call(work: Callable[[], object], seconds: float = 2.0) -> float:
     return statistics.median(times)
 
 
-def plan(line: str) -> Plan:
-    return make_plan(read_requests(Composer(), [*line.split(), "trainer.device=cpu"])[0])
+def plan(line: str, device: str = "cpu") -> Plan:
+    return make_plan(read_requests(Composer(), [*line.split(), f"trainer.device={device}"])[0])
+
+
+def data_of(planned: Plan) -> Data:
+    return planned.data(planned.runs[0].spec)
+
+
+def tensors(data: Data, split: Examples, device: str = "cpu") -> tuple[Tensor, Tensor]:
+    """Standardised one-channel images and their class numbers."""
+    x = (torch.tensor(split.x) / 255 - data.fitted["mean"][0]) / data.fitted["std"][0]
+    return x.to(device), torch.tensor(split.y.argmax(1), device=device)
+
+
+def learners(planned: Plan) -> Iterator[Learner]:
+    for stack in planned.stacks:
+        specs = [run.spec for run in stack.runs]
+        yield Learner(specs, [planned.data(spec) for spec in specs])
+
+
+def module_of(planned: Plan) -> nn.Module:
+    """The same architecture, for a baseline to train."""
+    model = planned.runs[0].spec["model"]
+    return class_named(model[TARGET])((3, 32, 32), 10, **arguments([model]))
 
 
 def step_time(line: str, seconds: float = 2.0) -> float:
     """Of one step of the command's first stack, batch and augmentation included."""
     keep_freed_memory()
-    planned = plan(line)
-    specs = [run.spec for run in planned.stacks[0].runs]
-    learner, steps = Learner(specs, [planned.data(spec) for spec in specs]), count()
+    learner, steps = next(learners(plan(line))), count()
     state = learner.optimizer.start(learner.parameters.flat)
     return per_call(lambda: learner.step(next(steps) % learner.steps, state), seconds)

@@ -1,7 +1,8 @@
 """Time regexp and its baselines in turn, check that they reach the same quality, and print ratios.
 
-python benchmarks/run.py            # everything
+python benchmarks/run.py            # everything on the CPU
 python benchmarks/run.py esl mnist  # some of it
+python benchmarks/run.py gpu        # everything on a CUDA GPU
 """
 
 import contextlib
@@ -10,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import convolutions
+import gpu
 import scaling
 import small_nets
 import tables
@@ -18,7 +20,7 @@ from measuring import Row
 
 from regexp.training.hardware import describe, has_bf16
 
-BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+ON_A_CPU: dict[str, Callable[[], Iterator[Row]]] = {
     "sweep": small_nets.sweep_command,
     "training": small_nets.sweep_training,
     "esl": small_nets.esl_fits,
@@ -30,12 +32,23 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     "methods": scaling.every_method,
     "compare": tables.compare_with_grid_search,
 }
+ON_A_GPU: dict[str, Callable[[], Iterator[Row]]] = {
+    "gpu_resnet": gpu.resnet,
+    "gpu_sharing": gpu.sharing,
+    "gpu_fast_cifar": gpu.fast_cifar,
+    "gpu_mnist": gpu.mnist_sweep,
+}
+BENCHMARKS = ON_A_CPU | ON_A_GPU
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(BENCHMARKS)
+    names = list(ON_A_GPU) if sys.argv[1:] == ["gpu"] else sys.argv[1:] or list(ON_A_CPU)
     if not set(names) <= set(BENCHMARKS):
         sys.exit(f"{__doc__}\nChoose from: {', '.join(BENCHMARKS)}")
+    if set(names) & set(ON_A_GPU):
+        if not torch.cuda.is_available():
+            sys.exit("torch finds no CUDA GPU here.")
+        print(describe(torch.device("cuda")))
     cpu = torch.device("cpu")
     print(
         f"{describe(cpu)}, {torch.get_num_threads()} threads, "

@@ -10,15 +10,24 @@ import numpy as np
 import pandas as pd
 import torch
 from baselines import image_loops, tiny_net
-from measuring import BASELINES, REGEXP, Row, alike, command, plan, timed
+from measuring import (
+    BASELINES,
+    REGEXP,
+    Row,
+    alike,
+    command,
+    data_of,
+    learners,
+    plan,
+    tensors,
+    timed,
+)
 from sklearn.neural_network import MLPClassifier
 from torch.utils.data import DataLoader
 
 import regexp
-from regexp.datasets.base import Data
 from regexp.planning.plan import Plan
 from regexp.training.hardware import keep_freed_memory
-from regexp.training.learner import Learner
 from regexp.training.loop import Training
 
 SWEEP = (
@@ -28,12 +37,8 @@ SWEEP = (
 LAM = "regularizer.l2.lam"
 
 
-def _data(planned: Plan) -> Data:
-    return planned.data(planned.runs[0].spec)
-
-
 def _points(planned: Plan) -> tuple[torch.Tensor, torch.Tensor]:
-    train = _data(planned).train
+    train = data_of(planned).train
     return torch.tensor(train.x), torch.tensor(train.y.argmax(1))
 
 
@@ -41,12 +46,11 @@ def _train_in_memory(planned: Plan) -> tuple[float, pd.DataFrame]:
     """With the final evaluation, but no planning, storing or drawing."""
 
     def train() -> Iterator[pd.DataFrame]:
-        for stack in planned.stacks:
-            specs = [run.spec for run in stack.runs]
-            training = Training(Learner(specs, [planned.data(spec) for spec in specs]))
+        for learner in learners(planned):
+            training = Training(learner)
             list(training.steps())
             metrics = {name: values.numpy() for name, values in training.finish().metrics.items()}
-            yield pd.DataFrame(metrics).assign(spec=specs)
+            yield pd.DataFrame(metrics).assign(spec=learner.specs)
 
     keep_freed_memory()
     return timed(lambda: pd.concat(train()))
@@ -112,15 +116,9 @@ def mnist_sweep() -> Iterator[Row]:
         "dataset=mnist regularizer=dropout regularizer.dropout.rate=0.1,0.2,0.3,0.4 seed=range(4) "
         "optimizer=sgd optimizer.lr=0.02 trainer.epochs=2 trainer.evaluations=1"
     )
-    data, work = _data(plan(line)), "16 dropout runs of 784-256-10 on MNIST, 2 epochs"
+    data, work = data_of(plan(line)), "16 dropout runs of 784-256-10 on MNIST, 2 epochs"
     ours, found = timed(lambda: regexp.train(*line.split(), "trainer.device=cpu").results)
-    (x, y), (test_x, test_y) = (
-        (
-            (torch.tensor(s.x) / 255 - data.fitted["mean"][0]) / data.fitted["std"][0],
-            torch.tensor(s.y.argmax(1)),
-        )
-        for s in (data.train, data.test)
-    )
+    (x, y), (test_x, test_y) = (tensors(data, split) for split in (data.train, data.test))
 
     def from_memory(rate: float) -> float:
         order = [rows for _ in range(2) for rows in torch.randperm(len(x)).split(128)]

@@ -42,6 +42,14 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setattr(requests, "get", loopback_only)
 
 
+@pytest.fixture(autouse=True)
+def on_the_cpu(monkeypatch):
+    """Even where there is a GPU. test_gpu.py lifts this."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
 @pytest.fixture
 def real(monkeypatch):
     """Call it with a data set's class to use the real files, or to skip where they are absent."""

@@ -22,7 +22,7 @@ from regexp.planning.composer import Composer
 from regexp.planning.plan import make_plan
 from regexp.planning.request import read_requests
 from regexp.store.store import Store
-from regexp.training import runner
+from regexp.training import sitting
 
 SWEEP = [
     *("regularizer=dropout", "regularizer.dropout.rate=0.1,0.3", "augmentation=mixup", "seed=0,1"),
@@ -198,14 +198,14 @@ def test_a_failing_run_spares_its_stack_is_listed_and_is_tried_again(cli):
 def test_running_out_of_memory_splits_the_stack(monkeypatch):
     import torch
 
-    build = runner.Learner
+    build = sitting.Learner
 
     def cramped(specs, data):
         if len(specs) > 1:
             raise torch.OutOfMemoryError
         return build(specs, data)
 
-    monkeypatch.setattr(runner, "Learner", cramped)
+    monkeypatch.setattr(sitting, "Learner", cramped)
     assert regexp.train(*SWEEP).results["status"].tolist() == ["done"] * 4
 
 

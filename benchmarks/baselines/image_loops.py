@@ -36,7 +36,7 @@ def stepper(net: nn.Module, mixup: bool = False, **sgd: float) -> Callable[[Tens
 
     def step(x: Tensor, y: Tensor) -> None:
         if mixup:
-            lam, partner = np.random.beta(1, 1), torch.randperm(len(x))
+            lam, partner = np.random.beta(1, 1), torch.randperm(len(x), device=x.device)
             outputs = net(lam * x + (1 - lam) * x[partner])
             loss = lam * cross_entropy(outputs, y) + (1 - lam) * cross_entropy(outputs, y[partner])
         else:
@@ -48,9 +48,11 @@ def stepper(net: nn.Module, mixup: bool = False, **sgd: float) -> Callable[[Tens
     return step
 
 
-def dropout_mlp(rate: float, batches: Iterable[tuple[Tensor, Tensor]]) -> nn.Module:
+def dropout_mlp(
+    rate: float, batches: Iterable[tuple[Tensor, Tensor]], device: str = "cpu"
+) -> nn.Module:
     layers = [nn.Linear(784, 256), nn.ReLU(inplace=True), nn.Dropout(rate), nn.Linear(256, 10)]
-    net = nn.Sequential(nn.Flatten(), *layers)
+    net = nn.Sequential(nn.Flatten(), *layers).to(device)
     step = stepper(net, lr=0.02)
     for x, y in batches:
         step(x, y)

@@ -28,7 +28,7 @@ sweep:
       - model=preact_resnet18
       - dataset={train_size:null,val_size:5000}
       - optimizer.lr=0.1
-      - trainer={epochs:100,batch_size:128,evaluations:20}
+      - trainer={epochs:100,batch_size:128,evaluations:20,compile:true}
 
 report:
   order: 10

@@ -22,7 +22,10 @@ sweep:
       - augmentation.crop.pad=2
       - dataset.train_size=null
       - optimizer.lr=0.005
-      - trainer={epochs:1200,batch_size:32,schedule:cosine,evaluations:60}
+      - trainer={epochs:1200,batch_size:32,schedule:cosine,evaluations:60,compile:true}
+    gpu:
+      - optimizer.lr=0.03
+      - trainer={epochs:80,batch_size:120,schedule:one_cycle,evaluations:10}
 
 report:
   order: 18

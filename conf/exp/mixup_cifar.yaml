@@ -30,7 +30,8 @@ sweep:
       - regularizer=l2
       - regularizer.l2={lam:1e-4,biases:true}
       - optimizer.lr=0.1
-      - trainer={epochs:200,batch_size:128,schedule:steps,evaluations:40}
+      - trainer={epochs:200,batch_size:128,schedule:steps,evaluations:40,compile:true}
+    gpu: [dataset=cifar10, model=preact_resnet18, seed=0, trainer.evaluations=10]
   when:
     budget=paper model=wide_resnet:
       - trainer.milestones=[0.3,0.6,0.9]

@@ -34,10 +34,9 @@ class Observer:
 def train_missing(
     plan: Plan, observer: Observer, after_stack: Callable[[Stack], None] | None = None
 ) -> None:
-    config = launcher_config(plan.request)
     if not plan.stacks:
         return
-    if config is not None:
+    if (config := launcher_config(plan.request)) is not None:
         errors = launch(plan, config)
         if errors and any(plan.store.record(run.id) is None for run in plan.runs):
             causes = "\n".join(dict.fromkeys(errors))
@@ -52,7 +51,7 @@ def train_missing(
 
 
 def execute(plan: Plan, observer: Observer) -> Output:
-    launcher_config(plan.request)
+    launcher_config(plan.request)  # a wrong launcher must fail before anything is written
     plan.store.save_manifest(plan.manifest)
     save_descriptions(plan.store, (plan.data(run.spec) for run in plan.runs))  # mends a lost one
     drawn_at, waiting = time.monotonic(), list(plan.stacks)

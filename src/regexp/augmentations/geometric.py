@@ -10,6 +10,8 @@ from regexp.augmentations.base import GEOMETRY, Augmentation, within
 from regexp.stack.fields import Chance, Knob, Rate, Strength, along
 from regexp.stack.streams import Stream
 
+GOLDEN_16_BITS = 40503  # its multiples spread evenly, modulo 2¹⁶
+
 
 def coordinates(x: Tensor) -> tuple[Tensor, Tensor]:
     """Each pixel's offset from the centre: to the right [1, column] and down [row, 1]."""
@@ -17,11 +19,13 @@ def coordinates(x: Tensor) -> tuple[Tensor, Tensor]:
     return right[None], down[:, None]
 
 
-def resample(x: Tensor, right: Tensor, down: Tensor, mode: str = "bilinear") -> Tensor:
+def resample(
+    x: Tensor, right: Tensor, down: Tensor, mode: str = "bilinear", outside: str = "zeros"
+) -> Tensor:
     """Read each pixel from the offsets `right` and `down` [member, example, row, column]."""
     height, width = x.shape[-2:]
     grid = torch.stack(torch.broadcast_tensors(2 * right / width, 2 * down / height), dim=-1)
-    images = functional.grid_sample(x.flatten(0, 1), grid.flatten(0, 1), mode, align_corners=False)
+    images = functional.grid_sample(x.flatten(0, 1), grid.flatten(0, 1), mode, outside, False)
     return images.view(x.shape)
 
 
@@ -42,12 +46,18 @@ class Flip(Geometric):
     """Mirror left and right, with probability `rate`."""
 
     rate: Chance
+    alternate: bool = False
+    """Space each example's flips evenly over the epochs (Jordan, 2024): at ½, every other one."""
 
     knob = Knob("rate", 0.1, 0.5)
 
     def transform(self, x: Tensor, noise: Stream) -> Tensor:
-        flipped = noise.uniform(x.shape[1]) < self.rate[:, None]
-        return torch.where(along(flipped, x), x.flip(-1), x)
+        rate = self.rate[:, None]
+        if self.alternate and noise.rows is not None:
+            phase = (noise.rows * GOLDEN_16_BITS % 2**16 / 2**16 + noise.epoch * rate) % 1
+        else:
+            phase = noise.uniform(x.shape[1])
+        return torch.where(along(phase < rate, x), x.flip(-1), x)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +65,8 @@ class Crop(Geometric):
     """Pad by `pad` pixels and crop at random, which is a shift by whole pixels."""
 
     pad: Strength
+    reflect: bool = False
+    """Pad with the mirrored image, and not with black."""
 
     knob = Knob("pad", 1, 8)
 
@@ -63,7 +75,7 @@ class Crop(Geometric):
         right, down = (
             offset + within(reach, x, noise).round()[..., None, None] for offset in coordinates(x)
         )
-        return resample(x, right, down, "nearest")
+        return resample(x, right, down, "nearest", "reflection" if self.reflect else "zeros")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,18 +29,18 @@ class ProgressDisplay(Observer):
             disable=not self._console.is_terminal,
         )
         self._task = self._bar.add_task("starting", total=1, left="")
-        self._waiting = {id(stack): stack for stack in plan.stacks}
+        self._waiting = {stack.runs[0].id: stack for stack in plan.stacks}
         self._count, self._seconds = len(plan.stacks), dict[str, float]()
-        self._started = self._stack_started = self._shown = self._logged = time.monotonic()
+        self._spent = dict.fromkeys(self._waiting, 0.0)
+        self._started = self._heard = self._shown = self._logged = time.monotonic()
         self._bar.start()
 
     def progress(self, stack: Stack, fraction: float) -> None:
-        now = time.monotonic()
+        spent, now = self._charge(stack), time.monotonic()
         if now - self._shown < REFRESH_SECONDS:
             return
-        self._shown = now
-        self._seconds[stack.kind] = (now - self._stack_started) / fraction
-        left = self._seconds_left() - fraction * self._seconds[stack.kind]
+        self._shown, self._seconds[stack.kind] = now, spent / fraction
+        left = self._seconds_left()
         share = (now - self._started) / (now - self._started + left)
         text = f"about {_clock(left)} left"
         self._bar.update(
@@ -51,10 +51,8 @@ class ProgressDisplay(Observer):
             print(f"  {stack.label}: {fraction:.0%}; {text} in all", flush=True)
 
     def finished(self, stack: Stack) -> None:
-        now = time.monotonic()
-        self._seconds[stack.kind] = took = now - self._stack_started
-        self._stack_started = now
-        del self._waiting[id(stack)]
+        self._seconds[stack.kind] = took = self._charge(stack)
+        del self._waiting[stack.runs[0].id]
         if self._lists_stacks and (took >= 5 or self._bar.disable):
             done = f"[{self._count - len(self._waiting)}/{self._count}] {stack.label}: {took:.1f} s"
             left = f"; about {_clock(self._seconds_left())} left" if self._waiting else ""
@@ -68,10 +66,19 @@ class ProgressDisplay(Observer):
         if not self._bar.disable:
             self._bar.stop()
 
+    def _charge(self, stack: Stack) -> float:
+        """Stacks may take turns, so the time since the last news is that of whichever brings it."""
+        before, self._heard = self._heard, time.monotonic()
+        self._spent[stack.runs[0].id] += self._heard - before
+        return self._spent[stack.runs[0].id]
+
     def _seconds_left(self) -> float:
         """A stack takes as long as the last of its kind did, or failing that as the average."""
         average = sum(self._seconds.values()) / len(self._seconds)
-        return sum(self._seconds.get(stack.kind, average) for stack in self._waiting.values())
+        return sum(
+            max(self._seconds.get(stack.kind, average) - self._spent[key], 0)
+            for key, stack in self._waiting.items()
+        )
 
 
 def _clock(seconds: float) -> timedelta:

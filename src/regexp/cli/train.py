@@ -7,7 +7,7 @@ from regexp.planning.composer import Composer
 
 KEYS = """\
 keys (`--cfg job` prints them all):
-  +exp=NAME  budget=smoke|quick|paper  'seed=range(5)'  'arms=[a,b]'  dry_run=true
+  +exp=NAME  budget=smoke|quick|gpu|paper  'seed=range(5)'  'arms=[a,b]'  dry_run=true
   runs_dir=runs  name=NAME  style=slides|paper
   dataset.train_size=1000  'model.hidden=[10]'  optimizer.lr=0.01  trainer.epochs=20
   'regularizer=[l2,dropout]'  'regularizer.l2.lam=logspace(1e-6,1e-2,9)'  augmentation=mixup

@@ -24,6 +24,13 @@ def image_channels(input_shape: tuple[int, ...]) -> int:
     return input_shape[0]
 
 
+def _crashes_channels_last(layer: nn.Module) -> bool:
+    """oneDNN overruns a buffer in the gradient of a strided 1 x 1 convolution of few channels."""
+    if not isinstance(layer, nn.Conv2d):
+        return False
+    return max(layer.kernel_size) == 1 and max(layer.stride) > 1 and layer.in_channels < 16
+
+
 class _ActivationHook:
     at_hidden: AtHidden
 
@@ -39,6 +46,7 @@ class ModuleNetwork(Network):
         self._hook = _ActivationHook()
         # Only on request: `x.view(...)`, which many modules use, fails on channels-last tensors.
         self._channels_last = getattr(module, "channels_last", False)
+        self._channels_last &= not any(map(_crashes_channels_last, module.modules()))
         tensors = dict(module.named_parameters()) | dict(module.named_buffers())
         stacked = {name: tensor.detach()[None] for name, tensor in tensors.items()}
         learned = [name for name, tensor in tensors.items() if tensor.requires_grad]
@@ -56,6 +64,8 @@ class ModuleNetwork(Network):
         layout = torch.channels_last if self._channels_last else torch.contiguous_format
         x = x.squeeze(0).contiguous(memory_format=layout)
         lone = {name: tensor.squeeze(0) for name, tensor in named.items()}
+        if self._channels_last:
+            lone |= {n: w.contiguous(memory_format=layout) for n, w in lone.items() if w.ndim == 4}
         self._hook.at_hidden = at_hidden
         try:
             outputs: Tensor = torch.func.functional_call(self._module, lone, x)

@@ -1,6 +1,5 @@
 """Adam (Kingma and Ba, 2015) and AdamW (Loshchilov and Hutter, 2019)."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 from regexp.optimizers.base import Evaluate, GradientOptimizer, State
 from regexp.stack.fields import BelowOne, Positive, Strength, along
 from regexp.stack.parameters import Parameters
+from regexp.stack.streams import Number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,16 +23,23 @@ class Adam(GradientOptimizer):
         return {"m": torch.zeros_like(flat), "v": torch.zeros_like(flat)}
 
     def step(
-        self, parameters: Parameters, evaluate: Evaluate, state: State, count: int, schedule: float
+        self,
+        parameters: Parameters,
+        evaluate: Evaluate,
+        state: State,
+        count: Number,
+        schedule: Number,
     ) -> None:
         _, g = evaluate()
         state["m"].lerp_(g, 1 - self.beta1)
         state["v"].mul_(self.beta2).addcmul_(g, g, value=1 - self.beta2)
-        reach = self.reach(parameters.flat, state, count, schedule)
-        parameters.flat.addcmul_(state["m"], reach, value=-1 / (1 - self.beta1**count))
+        reach = self.reach(parameters, state, count, schedule / (1 - self.beta1**count))
+        parameters.flat.addcmul_(state["m"], reach, value=-1)
 
-    def reach(self, flat: Tensor, state: State, count: int, schedule: float) -> Tensor:
-        unbias = math.sqrt(1 - self.beta2**count)
+    def reach(
+        self, parameters: Parameters, state: State, count: Number, schedule: Number
+    ) -> Tensor:
+        unbias = (1 - self.beta2**count) ** 0.5
         size = state["v"].sqrt().add_(self.eps * unbias)
         return torch.div(self.learning_rate(schedule * unbias)[:, None], size, out=size)
 
@@ -44,7 +51,12 @@ class AdamW(Adam):
     weight_decay: Strength
 
     def step(
-        self, parameters: Parameters, evaluate: Evaluate, state: State, count: int, schedule: float
+        self,
+        parameters: Parameters,
+        evaluate: Evaluate,
+        state: State,
+        count: Number,
+        schedule: Number,
     ) -> None:
         before_decay = evaluate()
         for w in parameters.weights:

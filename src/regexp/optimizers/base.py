@@ -10,6 +10,7 @@ from torch import Tensor
 from regexp.stack.fields import Strength
 from regexp.stack.parameters import Parameters
 from regexp.stack.problem import Problem
+from regexp.stack.streams import Number
 
 State = dict[str, Tensor]
 """An optimizer's memory. Every tensor has the member axis first, so a checkpoint can be split."""
@@ -33,17 +34,24 @@ class Optimizer(ABC):
     def start(self, flat: Tensor) -> State:
         return {}
 
-    def learning_rate(self, schedule: float) -> Tensor | None:
+    def learning_rate(self, schedule: Number) -> Tensor | None:
         """[member], when the schedule stands at the given fraction of its peak."""
         return None
 
     @abstractmethod
     def step(
-        self, parameters: Parameters, evaluate: Evaluate, state: State, count: int, schedule: float
+        self,
+        parameters: Parameters,
+        evaluate: Evaluate,
+        state: State,
+        count: Number,
+        schedule: Number,
     ) -> None:
         """Take step number `count`, from 1, in place."""
 
-    def reach(self, flat: Tensor, state: State, count: int, schedule: float) -> Tensor:
+    def reach(
+        self, parameters: Parameters, state: State, count: Number, schedule: Number
+    ) -> Tensor:
         """How far a steady unit gradient moves each parameter in a step: [member, parameter].
 
         A proximal step of this size has the same fixed points as the penalty it stands for.
@@ -55,5 +63,5 @@ class Optimizer(ABC):
 class GradientOptimizer(Optimizer):
     lr: Strength
 
-    def learning_rate(self, schedule: float) -> Tensor:
+    def learning_rate(self, schedule: Number) -> Tensor:
         return self.lr * schedule

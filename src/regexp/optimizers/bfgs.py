@@ -10,6 +10,7 @@ from regexp.errors import UsageError
 from regexp.optimizers.base import Evaluate, Optimizer, State
 from regexp.stack.parameters import Parameters
 from regexp.stack.problem import Problem
+from regexp.stack.streams import Number
 
 MOST_PARAMETERS = 3000
 # A mean loss is flat in most directions, and a long step is sooner mended than a short one.
@@ -22,6 +23,7 @@ SHORTEST_STEP = 1e-7
 @dataclass(frozen=True, kw_only=True)
 class BFGS(Optimizer):
     exact = True
+    capturable = False  # it picks out members by a mask
 
     def check(self, problem: Problem) -> None:
         if problem.rough:
@@ -46,7 +48,12 @@ class BFGS(Optimizer):
         }
 
     def step(
-        self, parameters: Parameters, evaluate: Evaluate, state: State, count: int, schedule: float
+        self,
+        parameters: Parameters,
+        evaluate: Evaluate,
+        state: State,
+        count: Number,
+        schedule: Number,
     ) -> None:
         w, h = parameters.flat, state["inverse_hessian"]
         if count == 1:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from regexp.optimizers.base import Evaluate, GradientOptimizer, State
 from regexp.stack.parameters import Parameters
+from regexp.stack.streams import Number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,14 +21,21 @@ class MirrorDescent(GradientOptimizer):
     needs_float64 = True  # |w|⁹ underflows in float32
 
     def step(
-        self, parameters: Parameters, evaluate: Evaluate, state: State, count: int, schedule: float
+        self,
+        parameters: Parameters,
+        evaluate: Evaluate,
+        state: State,
+        count: Number,
+        schedule: Number,
     ) -> None:
         _, g = evaluate()
         q, w = self.q, parameters.flat.double()
         z = (q * w.abs() ** (q - 1)).copysign(w) - self.learning_rate(schedule)[:, None] * g
         parameters.flat.copy_(((z.abs() / q) ** (1 / (q - 1))).copysign(z))
 
-    def reach(self, flat: Tensor, state: State, count: int, schedule: float) -> Tensor:
+    def reach(
+        self, parameters: Parameters, state: State, count: Number, schedule: Number
+    ) -> Tensor:
         """lr / ψ''(w), with w kept off zero, where ψ'' is 0 or infinite."""
-        curvature = self.q * (self.q - 1) * flat.abs().clamp_min(1e-3) ** (self.q - 2)
+        curvature = self.q * (self.q - 1) * parameters.flat.abs().clamp_min(1e-3) ** (self.q - 2)
         return self.learning_rate(schedule)[:, None] / curvature

@@ -8,6 +8,7 @@ from torch import Tensor
 from regexp.optimizers.base import Evaluate, GradientOptimizer, State
 from regexp.stack.fields import BelowOne
 from regexp.stack.parameters import Parameters
+from regexp.stack.streams import Number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,13 +20,21 @@ class SGD(GradientOptimizer):
         return {"velocity": torch.zeros_like(flat)} if self.momentum else {}
 
     def step(
-        self, parameters: Parameters, evaluate: Evaluate, state: State, count: int, schedule: float
+        self,
+        parameters: Parameters,
+        evaluate: Evaluate,
+        state: State,
+        count: Number,
+        schedule: Number,
     ) -> None:
         _, g = evaluate()
         if self.momentum:
             u = torch.add(g, state["velocity"], alpha=self.momentum, out=state["velocity"])
             g = g.add_(u, alpha=self.momentum) if self.nesterov else u
-        parameters.flat.addcmul_(g, self.lr[:, None], value=-schedule)
+        parameters.flat.addcmul_(g, self.learning_rate(schedule)[:, None], value=-1)
 
-    def reach(self, flat: Tensor, state: State, count: int, schedule: float) -> Tensor:
-        return (self.learning_rate(schedule) / (1 - self.momentum))[:, None].expand_as(flat)
+    def reach(
+        self, parameters: Parameters, state: State, count: Number, schedule: Number
+    ) -> Tensor:
+        reach = self.learning_rate(schedule) / (1 - self.momentum)
+        return reach[:, None].expand_as(parameters.flat)

@@ -43,10 +43,11 @@ class Expansion:
             name: self._parse(lines, Origin.ARM)
             for name, lines in (sweep.arms or {DEFAULT_ARM: []}).items()
         }
+        budgets = [line for name in request.budgets for line in sweep.budgets.get(name) or []]
         self._shared = [
             *self._parse(sweep.grid, Origin.GRID),
             *self._parse(request.config["budget"]["overrides"], Origin.BUDGET_DEFAULT),
-            *self._parse(sweep.budgets.get(request.budget), Origin.BUDGET),
+            *self._parse(budgets, Origin.BUDGET),
             *request.overrides,
         ]
         of_arms = [override for arm in self._arms.values() for override in arm]
@@ -112,9 +113,10 @@ class Expansion:
                 settings[name] = {key: defaults[key] | (given[key] or {}) for key in given}
 
     def _conditional(self, config: Config) -> Iterator[Override]:
+        chosen = {f"{group}={option}" for group, option in config["choices"].items()}
+        chosen |= {f"budget={name}" for name in self._request.budgets}
         for condition, lines in self._request.sweep.when.items():
-            pairs = [word.partition("=")[::2] for word in condition.split()]
-            if all(config["choices"].get(group) == option for group, option in pairs):
+            if chosen.issuperset(condition.split()):
                 yield from self._parse(lines, Origin.CONDITION)
 
     def _add_cells(

@@ -56,6 +56,11 @@ class Request:
         return str(self.config["choices"]["budget"])
 
     @property
+    def budgets(self) -> list[str]:
+        """Those whose settings apply: any that this budget starts from, then itself."""
+        return [*self.config["budget"].get("extends", []), self.budget]
+
+    @property
     def dry_run(self) -> bool:
         return bool(self.config["dry_run"])
 

@@ -34,13 +34,13 @@ def stacks_of(
         if all(is_finished(run.id) for run in family):
             continue
         family.sort(key=lambda run: run.spec["seed"])
-        most = rehearse([run.spec for run in family], [data(run.spec) for run in family])
+        most, lanes = rehearse([run.spec for run in family], [data(run.spec) for run in family])
         size = math.ceil(len(family) / math.ceil(len(family) / most))
         for start in range(0, len(family), size):
             members = tuple(family[start : start + size])
             if not all(is_finished(run.id) for run in members):
                 label = _label([entry[run.id] for run in members])
-                stacks.append(Stack(members, label, kind, wave))
+                stacks.append(Stack(members, label, kind, wave, lanes))
     return sorted(stacks, key=lambda stack: (stack.wave, stack.runs[0].spec["seed"]))
 
 

@@ -13,6 +13,7 @@ from regexp.regularizers.fast_dropout import FastDropout
 from regexp.regularizers.gaussian_dropout import GaussianDropout
 from regexp.regularizers.multiplicative import MultiplicativeNoise
 from regexp.stack.fields import Count
+from regexp.stack.parameters import joined
 from regexp.stack.problem import Problem
 from regexp.training.evaluation import example_errors, outputs_on
 from regexp.training.inference import dropout_as, samples
@@ -78,7 +79,7 @@ def _gradient_variances(learner: Learner) -> dict[str, Tensor]:
             x, y = learner.batch(step)
             with torch.enable_grad():
                 loss = learner.example_losses(learner.forward(x, noise, step), y).mean(1)
-                g = learner.parameters.gradient(loss)
+                g = joined(learner.parameters.gradient(loss))
             total, squares = total + g, squares + g.square().sum(1)
         centred = squares - total.square().sum(1) / GRADIENT_DRAWS
         found[f"{name}_gradient_variance"] = centred / (GRADIENT_DRAWS - 1)

@@ -12,6 +12,7 @@ from regexp.stack.problem import Problem
 from regexp.stack.streams import Stream
 
 Site = Literal["input", "hidden"]
+Route = Literal["autograd", "slope", "proximal"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,14 +25,9 @@ class Regularizer:
         return False
 
     @property
-    def proximal(self) -> bool:
-        """Whether `proximal_step`, and not the gradient, applies the penalty."""
-        return False
-
-    @property
-    def uses_autograd(self) -> bool:
-        """Whether the penalty's gradient comes from autograd, and not from `add_slope`."""
-        return not self.proximal
+    def route(self) -> Route:
+        """What applies the penalty: its gradient by autograd, `add_slope` or `proximal_step`."""
+        return "autograd"
 
     def check(self, problem: Problem) -> None:
         """Raise a `UsageError` if this regularizer could do nothing here."""
@@ -40,8 +36,8 @@ class Regularizer:
         """lam * R(w), added to the mean loss: [member]."""
         return None
 
-    def add_slope(self, parameters: Parameters) -> None:
-        """Add the penalty's gradient to `parameters.named_gradient`, if autograd does not."""
+    def add_slope(self, parameters: Parameters, gradient: dict[str, Tensor]) -> None:
+        """Add the penalty's gradient to the entries of `gradient`."""
 
     def weight(self, w: Tensor, noise: Stream) -> Tensor:
         """The weights [member, out, in, ...] that this step's forward pass uses."""

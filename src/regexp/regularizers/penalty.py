@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from regexp.errors import UsageError
-from regexp.regularizers.base import Regularizer
+from regexp.regularizers.base import Regularizer, Route
 from regexp.stack.fields import Knob, NonNegative, Strength, along
 from regexp.stack.parameters import Parameters, is_weight
 from regexp.stack.problem import Problem
@@ -37,14 +37,19 @@ class Penalty(Regularizer, ABC):
         raise NotImplementedError
 
     @property
+    def proximal(self) -> bool:
+        """Whether `shrink`, and not the gradient, applies the penalty."""
+        return False
+
+    @property
     def smooth(self) -> bool:
         return not self.proximal
 
     @property
-    def uses_autograd(self) -> bool:
+    def route(self) -> Route:
         # A subclass with a `size` of its own must not inherit the slope of another.
         owner = next(kind for kind in type(self).__mro__ if "size" in vars(kind))
-        return not self.proximal and "slope" not in vars(owner)
+        return "proximal" if self.proximal else "slope" if "slope" in vars(owner) else "autograd"
 
     def check(self, problem: Problem) -> None:
         if self.layer_scales is not None and len(self.layer_scales) != problem.weight_layers:
@@ -60,10 +65,11 @@ class Penalty(Regularizer, ABC):
         ]
         return self.lam * torch.stack(sizes).sum(0)
 
-    def add_slope(self, parameters: Parameters) -> None:
+    def add_slope(self, parameters: Parameters, gradient: dict[str, Tensor]) -> None:
         for name, scale in self._scales(parameters).items():
-            w, g = _by_unit(parameters.named[name]), _by_unit(parameters.named_gradient[name])
-            g.addcmul_(self.slope(w), self.lam[:, None, None], value=scale)
+            w = parameters.named[name]
+            slope = self.slope(_by_unit(w)).view_as(w)
+            gradient[name] = gradient[name].addcmul(slope, along(self.lam, w), value=scale)
 
     def proximal_step(self, parameters: Parameters, reach: dict[str, Tensor]) -> None:
         for name, scale in self._scales(parameters).items():

@@ -63,6 +63,7 @@ class Comparison(_Claim):
     kind: Literal["less", "more", "differs", "same"]
     than: dict[str, Any] | None = None
     than_metric: str | None = None
+    than_value: float | None = None
     tolerance: Annotated[float, Field(ge=0)] = 0.0
     """For `same` and `differs`: the largest difference that counts as none."""
     logarithmic: bool = False
@@ -89,6 +90,8 @@ class Comparison(_Claim):
         a, b = side.by_seed(self.metric).align(
             other.by_seed(self.than_metric or self.metric), join="inner"
         )
+        if self.than_value is not None:
+            b = b * 0 + self.than_value
         if a.empty:
             return self._unmeasured(claim)
         found = estimate(np.log10(a / b) if self.logarithmic else a - b)

@@ -19,6 +19,8 @@ METRICS = (
     *("test_loss", "test_error", "seconds"),
 )
 NOT_RUN = "not run"
+FULL_SIZE = ("gpu", "paper")
+"""The budgets with the papers' networks and all of the data."""
 
 Selector = Mapping[str, Any]
 """Values by column. A value may be a list of values, or `min`, `max`, `best` or `best_error`."""

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pydantic import ConfigDict, with_config
 
-from regexp.report.results import NOT_RUN, Cell, Results, as_cell
+from regexp.report.results import FULL_SIZE, NOT_RUN, Cell, Results, as_cell
 from regexp.report.statistics import estimate
 from regexp.report.wording import Wording, counted, plus_minus
 
@@ -31,14 +31,14 @@ class Table:
     metrics: list[str]
     source: str = "published"
     published: list[Published] = field(default_factory=list)
-    """These stand beside runs of the paper budget only: no other has the paper's recipe."""
+    """These stand beside full-size runs only: no others have the paper's recipe."""
 
     def build(self, results: Results, wording: Wording) -> pd.DataFrame:
         chosen = [results.where(selector) for selector in self.columns.values()]
         keys = [key for key in self.rows if key in results.runs]
         keys += {key: None for part in chosen for key in part.varying(but=("arm", *keys))}
         waiting = {tuple(map(as_cell, each.row)): each.values for each in self.published}
-        at_paper_scale, found, lines = results.manifest.budget == "paper", {}, []
+        at_paper_scale, found, lines = results.manifest.budget in FULL_SIZE, {}, []
         for values, _ in results.split(keys):
             # A key that only some columns have does not make a row of its own.
             found[tuple(values.items())] = values

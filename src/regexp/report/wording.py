@@ -14,6 +14,8 @@ NAMES = {
     "val_error": "validation error",
     "val_accuracy": "validation accuracy",
     "test_ece": "calibration error",
+    "val_views_error": "validation error, six views",
+    "test_views_error": "test error, six views",
     "gap": "test − training error",
     "loss_gap": "test − training loss",
     "lam": "λ",

@@ -37,6 +37,12 @@ def class_named(target: str) -> Any:
     return pkgutil.resolve_name(target)
 
 
+def is_capturable(settings: Settings) -> bool:
+    """Whether its steps are tensor operations alone. Of the user's code we cannot know that."""
+    component = class_named(settings[TARGET])
+    return bool(vars(component).get("capturable", component.__module__.startswith("regexp.")))
+
+
 def fields_of(settings: Settings) -> dict[str, Field]:
     return _schema(class_named(settings[TARGET]))
 
@@ -66,7 +72,7 @@ def arguments(members: Sequence[Settings], **placement: Any) -> dict[str, Any]:
     """Keyword arguments for one component that serves all of `members`."""
     values: dict[str, Any] = {}
     for name, field in fields_of(members[0]).items():
-        value = members[0][name]
+        value = members[0].get(name, field.default)  # a stored run may be older than a key
         if field.per_member:
             value = torch.tensor([float(member[name]) for member in members], **placement)
         elif field.nested_group:

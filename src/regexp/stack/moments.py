@@ -89,7 +89,7 @@ class _RectifiedNormal(torch.autograd.Function):
         s = (v + LEAST_VARIANCE).sqrt_()
         a = (m / s).clamp_(-8, 8)  # beyond this φ is nothing, but slow to compute
         cdf = (a * math.sqrt(0.5)).erf_().lerp_(a.new_ones(()), 0.5)
-        pdf = torch.addcmul(a.new_tensor(-0.5 * math.log(2 * math.pi)), a, a, value=-0.5).exp_()
+        pdf = torch.addcmul(a.new_full((), -0.5 * math.log(2 * math.pi)), a, a, value=-0.5).exp_()
         mean = (m * cdf).addcmul_(s, pdf)
         variance = (m - mean).mul_(mean).addcmul_(v, cdf).clamp_min_(0)
         ctx.save_for_backward(mean, cdf, pdf.div_(s))

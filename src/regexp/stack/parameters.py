@@ -14,11 +14,9 @@ class Parameters:
 
     def __init__(self, initial: dict[str, Tensor]) -> None:
         self._shapes = {name: tensor.shape[1:] for name, tensor in initial.items()}
-        self.flat = torch.cat([tensor.detach().flatten(1) for tensor in initial.values()], dim=1)
+        self.flat = joined(initial).detach()
         self.named = {name: view.requires_grad_() for name, view in self.split(self.flat).items()}
         self.weights = [tensor for tensor in self.named.values() if is_weight(tensor)]
-        self._gradient = torch.empty_like(self.flat)
-        self.named_gradient = self.split(self._gradient)
 
     def split(self, flat: Tensor) -> dict[str, Tensor]:
         """Named views of any tensor that is laid out like `flat`."""
@@ -28,11 +26,14 @@ class Parameters:
             for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
         }
 
-    def gradient(self, objective: Tensor) -> Tensor:
-        """[member] -> [member, parameter], in a tensor that the next call overwrites."""
+    def gradient(self, objective: Tensor) -> dict[str, Tensor]:
+        """Of an objective [member], by name."""
         # Members share nothing, so the gradient of their sum is each one's own.
         leaves = list(self.named.values())
         parts = torch.autograd.grad(objective.sum(), leaves, materialize_grads=True)
-        for view, part in zip(self.named_gradient.values(), parts, strict=True):
-            view.copy_(part)
-        return self._gradient
+        return dict(zip(self.named, parts, strict=True))
+
+
+def joined(named: dict[str, Tensor]) -> Tensor:
+    """Tensors [member, ...] as one [member, parameter]."""
+    return torch.cat([tensor.reshape(len(tensor), -1) for tensor in named.values()], dim=1)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from regexp.datasets.base import Data, Fitted
 from regexp.stack.fields import along
+from regexp.stack.streams import Streams
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,30 @@ class Split:
             .index_select(0, rows.flatten())
             .view(*rows.shape, *tensor.shape[2:])
         )
+
+
+class Order:
+    """The rows of each step. An epoch is a shuffle, cut into batches of nearly one size."""
+
+    def __init__(self, streams: Streams, examples: int, steps_per_epoch: int) -> None:
+        self._streams, self._examples, self._steps = streams, examples, steps_per_epoch
+        self._shuffled: dict[int, Tensor] = {}
+
+    def epoch(self, step: int) -> int:
+        return step // self._steps
+
+    def batch_size(self, step: int) -> int:
+        size, longer = divmod(self._examples, self._steps)
+        return size + (step % self._steps < longer)
+
+    def rows(self, step: int) -> Tensor:
+        """[member or 1, example]."""
+        epoch, index = divmod(step, self._steps)
+        if epoch not in self._shuffled:
+            self._shuffled = {epoch: self._streams("order", epoch).permutation(self._examples)}
+        size, longer = divmod(self._examples, self._steps)
+        start = index * size + min(index, longer)
+        return self._shuffled[epoch].narrow(1, start, self.batch_size(step))
 
 
 def unit_scale(x: Tensor, dtype: torch.dtype) -> Tensor:

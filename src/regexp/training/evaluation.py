@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from regexp.training.batches import Split
+from regexp.training.capture import repeated
 from regexp.training.learner import Learner
 
 FLOATS_AT_ONCE = {"cpu": 4_000_000, "mps": 50_000_000, "cuda": 200_000_000}
@@ -71,8 +72,10 @@ def measure(learner: Learner, *splits: str) -> dict[str, Tensor]:
 def final_objective(learner: Learner) -> Tensor:
     """What was minimised, noise and penalty included, over one more epoch with no updates."""
     buffers = {name: buffer.clone() for name, buffer in learner.network.buffers.items()}
-    steps = range(learner.steps, learner.steps + learner.steps_per_epoch)
-    objectives = [learner.objective(step) for step in steps]
+    total = learner.parameters.flat.new_zeros(learner.members)
+    add = repeated(learner, lambda learner, step: total.add_(learner.objective(step)))
+    for step in range(learner.steps, learner.steps + learner.steps_per_epoch):
+        add(step)
     for name, buffer in buffers.items():
         learner.network.buffers[name].copy_(buffer)
-    return torch.stack(objectives).mean(0)
+    return total / learner.steps_per_epoch

@@ -2,11 +2,21 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 import torch
 
 from regexp.errors import UsageError
+from regexp.stack.components import TARGET, Settings, class_named
+
+
+def device_for(spec: Settings) -> torch.device:
+    trainer, optimizer = spec["trainer"], class_named(spec["optimizer"][TARGET])
+    return choose_device(
+        trainer["device"], trainer["precision"] == "fp64" or optimizer.needs_float64
+    )
 
 
 def choose_device(name: str, needs_float64: bool) -> torch.device:
@@ -38,6 +48,22 @@ def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+
+
+@contextmanager
+def tuned_for_training() -> Iterator[None]:
+    """Leaves the caller's random generator as it was."""
+    keep_freed_memory()
+    with torch.random.fork_rng(devices=[]), cudnn_settings(search=False):
+        yield
+
+
+def cudnn_settings(search: bool) -> AbstractContextManager[None]:
+    """fp32 stays fp32, where cuDNN would round it to TF32. `search` times its algorithms."""
+    settings: AbstractContextManager[None] = torch.backends.cudnn.flags(
+        enabled=True, benchmark=search, allow_tf32=False
+    )
+    return settings
 
 
 @cache

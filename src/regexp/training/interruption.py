@@ -6,21 +6,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+class _Request(threading.Event):
+    def __call__(self, _number: int, _frame: object) -> None:
+        self.set()
+
+
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    requested = threading.Event()
+    """Inside another such block, this one shares its request."""
+    outer = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread():  # no other gets signals
-        yield requested
-        return
-
-    def request(_number: int, _frame: object) -> None:
-        requested.set()
-
-    previous = {
-        number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield requested
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        yield threading.Event()
+    elif isinstance(outer, _Request):
+        yield outer
+    else:
+        request = _Request()
+        previous = {each: signal.signal(each, request) for each in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield request
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)

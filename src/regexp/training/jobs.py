@@ -1,7 +1,7 @@
 """What planning hands to training: runs, grouped into stacks, and the data they load."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from regexp.datasets.base import Data
 from regexp.stack.components import Settings, build
@@ -24,6 +24,8 @@ class Stack:
     """Stacks of one kind differ only in numbers, and so take about as long."""
     wave: int
     """Stacks that start from others' weights are in a later wave than those."""
+    lanes: int = field(compare=False)
+    """How many such stacks may share the GPU."""
 
     @property
     def key(self) -> str:

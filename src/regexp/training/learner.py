@@ -1,9 +1,10 @@
 """A stack of runs as one model: its components, its forward pass and one step of training."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import count
+from operator import call
 from typing import Any
 
 import torch
@@ -13,11 +14,12 @@ from regexp.augmentations.base import Augmentation
 from regexp.datasets.base import Data
 from regexp.optimizers.base import Optimizer, State
 from regexp.regularizers.base import Regularizer, Site
-from regexp.stack.components import Settings, build
-from regexp.stack.parameters import is_weight
+from regexp.stack.components import Settings, build, is_capturable
+from regexp.stack.parameters import is_weight, joined
 from regexp.stack.streams import Streams, derived_seed
-from regexp.training.batches import StackData
-from regexp.training.hardware import choose_device, has_bf16
+from regexp.training.batches import Order, StackData
+from regexp.training.compilation import Pass
+from regexp.training.hardware import device_for, has_bf16
 from regexp.training.losses import choose_loss
 from regexp.training.networks import build_network, is_stackable
 from regexp.training.trainer import Trainer
@@ -30,10 +32,8 @@ class Learner:
         first = specs[0]
         self.specs, self.members = specs, len(specs)
         self.trainer: Trainer = build([first["trainer"]])
-        is_double = self.trainer.precision == "fp64"
-        needs_double = is_double or build([first["optimizer"]]).needs_float64
-        self.device = choose_device(self.trainer.device, needs_double)
-        self.dtype = torch.float64 if is_double else torch.float32
+        self.device = device_for(first)
+        self.dtype = torch.float64 if self.trainer.precision == "fp64" else torch.float32
 
         self.optimizer: Optimizer = self._build([spec["optimizer"] for spec in specs])
         self.regularizers: dict[str, Regularizer] = self.components("regularizer")
@@ -44,15 +44,16 @@ class Learner:
         self.data = StackData(data, self.device, self.dtype)
         self.classifies = bool(data[0].classes)
         self.loss = choose_loss(self.trainer.loss, self.classifies)
-        self.input_shape, outputs = data[0].train.x.shape[1:], data[0].train.y.shape[1]
-        self.network = build_network(first["model"], self.input_shape, outputs, self.streams)
+        self.input_shape = data[0].train.x.shape[1:]
+        self.network = build_network(first["model"], self.data, self.streams)
         self.parameters = self.network.parameters
 
         examples = len(self.data.train)
         self.steps_per_epoch = 1 if self.optimizer.exact else self.trainer.steps_per_epoch(examples)
         self.epochs = self.trainer.epoch_count(self.steps_per_epoch)
         self.steps = self.epochs * self.steps_per_epoch
-        self._order: dict[int, tuple[Tensor, ...]] = {}
+        self.order = Order(self.streams, examples, self.steps_per_epoch)
+        self.compilation: Callable[[Pass], tuple[Tensor, Tensor]] = call
 
     def components(self, group: str) -> dict[str, Any]:
         names = sorted(self.specs[0][group])
@@ -67,6 +68,12 @@ class Learner:
             return self.trainer.precision
         is_large = self.parameters.flat.shape[1] >= LEAST_PARAMETERS_FOR_BF16
         return "bf16" if is_large and self.classifies and has_bf16(self.device) else "fp32"
+
+    @cached_property
+    def is_capturable(self) -> bool:
+        spec = self.specs[0]
+        methods = [*spec["regularizer"].values(), *spec["augmentation"].values()]
+        return all(map(is_capturable, [spec["model"], spec["optimizer"], *methods]))
 
     @cached_property
     def hidden_sizes(self) -> list[int]:
@@ -123,63 +130,70 @@ class Learner:
 
     def batch(self, step: int) -> tuple[Tensor, Tensor]:
         """The augmented inputs and the targets of a step."""
-        x, y = self.data.train.take(self._rows(*divmod(step, self.steps_per_epoch)))
+        streams, order = self.streams, self.order
+        rows = streams.tensor("rows", step, order.rows) if self.steps_per_epoch > 1 else None
+        x, y = self.data.train.take(slice(None) if rows is None else rows)
         for name, augmentation in self.augmentations.items():
-            x, y = augmentation(x, y, self.streams(name, step))
+            noise = streams(name, step)
+            noise.rows = torch.arange(x.shape[1], device=x.device)[None] if rows is None else rows
+            noise.epoch = streams.number("epoch", step, order.epoch)
+            x, y = augmentation(x, y, noise)
         for regularizer in self.regularizers.values():
             y = regularizer.targets(y)
         return x, y
 
-    def _rows(self, epoch: int, index: int) -> Tensor | slice:
-        if self.steps_per_epoch == 1:
-            return slice(None)
-        if epoch not in self._order:
-            order = self.streams("order", epoch).permutation(len(self.data.train))
-            self._order = {epoch: order.tensor_split(self.steps_per_epoch, dim=1)}
-        return self._order[epoch][index]
-
     def objective(self, step: int, whole: bool = True) -> Tensor:
         """Mean loss + lam * R on a step's batch: [member]. Unless `whole`, autograd's part."""
-        if not is_stackable(self.specs[0]["model"]):
+        if not self.is_capturable:
             self._seed_torch(step)
         x, y = self.batch(step)
         outputs = self.forward(x, self.regularizers, step, training=True)
         total = self.example_losses(outputs, y).mean(1)
         for regularizer in self.regularizers.values():
-            if whole or regularizer.uses_autograd:
-                with torch.set_grad_enabled(torch.is_grad_enabled() and regularizer.uses_autograd):
+            by_autograd = regularizer.route == "autograd"
+            if whole or by_autograd:
+                with torch.set_grad_enabled(torch.is_grad_enabled() and by_autograd):
                     penalty = regularizer.penalty(self.parameters)
                 total = total if penalty is None else total + penalty
         return total
 
     def _seed_torch(self, step: int) -> None:
-        """A module may draw from torch's own generator, as `nn.Dropout` does."""
-        on_cpu = self.device.type == "cpu"
-        seed = torch.default_generator.manual_seed if on_cpu else torch.manual_seed
-        seed(derived_seed(self.streams.seeds[0], "module", step))
+        """The user's module may draw from torch's own generator, as `nn.Dropout` does."""
+        if not is_stackable(self.specs[0]["model"]):
+            on_cpu = self.device.type == "cpu"
+            seed = torch.default_generator.manual_seed if on_cpu else torch.manual_seed
+            seed(derived_seed(self.streams.seeds[0], "module", step))
+
+    def _objective_and_gradient(self, step: int) -> tuple[Tensor, Tensor]:
+        with torch.enable_grad():
+            objective = self.objective(step, whole=self.optimizer.exact)
+            gradient = self.parameters.gradient(objective)
+        for regularizer in self.regularizers.values():
+            if regularizer.route == "slope":
+                regularizer.add_slope(self.parameters, gradient)
+        return objective.detach(), joined(gradient)
 
     @torch.no_grad()
     def step(self, step: int, state: State) -> None:
-        parameters, schedule = self.parameters, self.trainer.lr_factor(step, self.steps)
-        lr = self.optimizer.learning_rate(schedule)
+        parameters, streams = self.parameters, self.streams
+        schedule = streams.number(
+            "schedule", step, partial(self.trainer.lr_factor, steps=self.steps)
+        )
+        number = streams.number("count", step, lambda step: step + 1)
+        lr = self.optimizer.learning_rate(schedule) if self.regularizers else None
 
         def evaluate() -> tuple[Tensor, Tensor]:
-            with torch.enable_grad():
-                objective = self.objective(step, whole=self.optimizer.exact)
-                g = parameters.gradient(objective)
-            for regularizer in self.regularizers.values():
-                if not (regularizer.uses_autograd or regularizer.proximal):
-                    regularizer.add_slope(parameters)
+            objective, g = self.compilation(partial(self._objective_and_gradient, step))
             for name, regularizer in self.regularizers.items():
-                g = regularizer.gradient(g, self.streams(name, step, "gradient"))
+                g = regularizer.gradient(g, streams(name, step, "gradient"))
                 if lr is not None:
                     regularizer.before_update(parameters, lr)
-            return objective.detach(), g
+            return objective, g
 
-        self.optimizer.step(parameters, evaluate, state, step + 1, schedule)
+        self.optimizer.step(parameters, evaluate, state, number, schedule)
         for regularizer in self.regularizers.values():
-            if regularizer.proximal:
-                reach = self.optimizer.reach(parameters.flat, state, step + 1, schedule)
+            if regularizer.route == "proximal":
+                reach = self.optimizer.reach(parameters, state, number, schedule)
                 regularizer.proximal_step(parameters, parameters.split(reach))
         for regularizer in self.regularizers.values():
             regularizer.after_step(parameters)

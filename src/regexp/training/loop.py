@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from regexp.probes.base import Probe
 from regexp.regularizers.base import Regularizer
+from regexp.training.capture import repeated
 from regexp.training.evaluation import final_objective, measure
 from regexp.training.learner import Learner
 
@@ -35,6 +37,8 @@ class Training:
         flat, epochs = learner.parameters.flat, learner.epochs
         self._initial = flat.clone()
         self._optimizer_state = learner.optimizer.start(flat)
+        work = partial(Learner.step, state=self._optimizer_state)
+        self._take_step = repeated(learner, work, learner.trainer.compile)
         self._reviewers = [
             regularizer
             for regularizer in learner.regularizers.values()
@@ -68,16 +72,19 @@ class Training:
 
     def steps(self) -> Iterator[int]:
         """Train, pausing after each step at a point where the state can be saved."""
-        finished = bool(self._stopped.all())
-        while self.step < self.learner.steps and not finished:
-            self.learner.step(self.step, self._optimizer_state)
+        while self.step < self.learner.steps and not (self.has_evaluated and self._stopped.all()):
+            self._take_step(self.step)
             self.step += 1
             if self.step % FLUSH_EVERY == 0:
                 self._flush_tiny_values()
-            if self.step in self._points:
+            if self.has_evaluated:
                 self._evaluate(self._points[self.step])
-                finished = bool(self._stopped.all())
             yield self.step
+
+    @property
+    def has_evaluated(self) -> bool:
+        """Whether the last step ended in a point of the curves. Only then must the host wait."""
+        return self.step in self._points
 
     def _flush_tiny_values(self) -> None:
         """Decay drives values towards the denormal floats, on which processors crawl."""
@@ -105,10 +112,11 @@ class Training:
         learner = self.learner
         for name, tensor in self._delivered.items():
             learner.tensors()[name].copy_(tensor)
-        metrics = {
-            "objective": final_objective(learner),
-            **measure(learner, "train", "val", "test"),
-        }
+        if self._reviewers or self.step < learner.steps:
+            metrics = measure(learner, "train", "val")
+        else:
+            metrics = {name: curve[:, -1] for name, curve in self._curves.items()}
+        metrics = {"objective": final_objective(learner), **metrics, **measure(learner, "test")}
         diverged = ~(metrics["objective"] + metrics["train_loss"]).isfinite()
         diverged |= self._stopped & (not self._reviewers)
         if self._reviewers:

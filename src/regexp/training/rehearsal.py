@@ -9,6 +9,7 @@ from regexp.datasets.base import Data, Examples
 from regexp.errors import UsageError
 from regexp.stack.components import TARGET, Settings, build
 from regexp.stack.problem import Problem
+from regexp.training.capture import captures
 from regexp.training.learner import Learner
 from regexp.training.networks import is_stackable
 
@@ -17,10 +18,14 @@ ACTIVATION_COPIES, PARAMETER_COPIES = 6, 8
 # On a CPU a stack is quickest while a step's tensors stay near the cache.
 MOST_MEMBERS = {"cpu": 512, "mps": 1024, "cuda": 1024}
 CPU_STEP_BYTES = 2**27
+MOST_LANES = 4
 
 
-def rehearse(specs: Sequence[Settings], data: Sequence[Data]) -> int:
-    """Check runs that could share a stack, and return how many members such a stack may have."""
+def rehearse(specs: Sequence[Settings], data: Sequence[Data]) -> tuple[int, int]:
+    """Check runs that could share a stack.
+
+    Returns how many members such a stack may have, and how many such stacks may train at once.
+    """
     model, first = specs[0]["model"], data[0]
     sample = Examples(first.train.x[:2], first.train.y[:2])
     try:
@@ -35,7 +40,9 @@ def rehearse(specs: Sequence[Settings], data: Sequence[Data]) -> int:
             f"{model[TARGET]} and the chosen methods fail on examples of shape "
             f"{list(sample.x.shape[1:])}: {type(error).__name__}: {error}"
         ) from error
-    return _most_members(learner, data) if is_stackable(model) else 1
+    step_bytes = _step_bytes(learner, len(first.train))
+    most = _most_members(learner, data, step_bytes) if is_stackable(model) else 1
+    return most, _most_lanes(learner, min(most, len(specs)), step_bytes)
 
 
 def _problem(learner: Learner, data: Data) -> Problem:
@@ -78,13 +85,18 @@ def _check_outputs(learner: Learner) -> None:
         regularizer.penalty(learner.parameters)
 
 
-def _most_members(learner: Learner, data: Sequence[Data]) -> int:
-    trainer, flat, examples = learner.trainer, learner.parameters.flat, len(data[0].train)
-    batch = examples if learner.optimizer.exact else min(trainer.batch_size or examples, examples)
+def _step_bytes(learner: Learner, examples: int) -> int:
+    """For one member."""
+    size, flat = learner.trainer.batch_size or examples, learner.parameters.flat
+    batch = examples if learner.optimizer.exact else min(size, examples)
     floats = ACTIVATION_COPIES * batch * learner.floats_per_example
     floats += PARAMETER_COPIES * flat.numel()
     floats += sum(tensor.numel() for tensor in learner.optimizer.start(flat).values())
-    step_bytes = member_bytes = floats * flat.element_size()
+    return floats * flat.element_size()
+
+
+def _most_members(learner: Learner, data: Sequence[Data], step_bytes: int) -> int:
+    trainer, member_bytes = learner.trainer, step_bytes
     if len({member.fingerprint for member in data}) > 1:
         splits = (data[0].train, data[0].val, data[0].test)
         member_bytes += sum(split.x.nbytes + split.y.nbytes for split in splits)
@@ -92,3 +104,12 @@ def _most_members(learner: Learner, data: Sequence[Data]) -> int:
     if learner.device.type == "cpu":
         most = min(most, CPU_STEP_BYTES // step_bytes)
     return max(1, min(trainer.stack_size or most, int(trainer.memory_gb * 2**30 / member_bytes)))
+
+
+def _most_lanes(learner: Learner, members: int, step_bytes: int) -> int:
+    """Only captured steps leave the host the time to feed several streams."""
+    if not captures(learner):
+        return 1
+    fitting = torch.cuda.mem_get_info(learner.device)[0] // (2 * members * step_bytes)
+    asked = (learner.trainer.stack_size or MOST_LANES * members) // members
+    return max(1, min(MOST_LANES, asked, fitting))

@@ -1,10 +1,11 @@
 """Train stacks into the store: skip what is done, resume what is not, and lose nothing."""
 
 import logging
-import time
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
 
 import torch
 from filelock import Timeout
@@ -12,13 +13,12 @@ from filelock import Timeout
 from regexp.errors import RegexpError, StoppedError
 from regexp.store.checkpoints import Checkpoint
 from regexp.store.store import Store
-from regexp.training.hardware import keep_freed_memory
-from regexp.training.interruption import stop_requests
+from regexp.training.capture import release_graphs
+from regexp.training.hardware import device_for, tuned_for_training
 from regexp.training.jobs import DataCache, Run, Stack
-from regexp.training.learner import Learner
-from regexp.training.loop import Training
-from regexp.training.records import save_failure, save_outcome
-from regexp.training.warm_start import start_from_earlier_runs
+from regexp.training.lanes import Turns, take_turns
+from regexp.training.records import save_failure
+from regexp.training.sitting import train
 
 log = logging.getLogger(__name__)
 
@@ -31,81 +31,74 @@ class Runner:
     on_finished: Callable[[Stack], None] = lambda stack: None
 
     def run(self, stacks: Sequence[Stack]) -> None:
-        """Leave till last the stacks that another process is training, then wait for those."""
-        keep_freed_memory()
-        for wave in sorted({stack.wave for stack in stacks}):
-            busy = [s for s in stacks if s.wave == wave and not self._run_locked(s, wait=False)]
-            for stack in busy:
-                log.info("Waiting for another process that is training %s.", stack.label)
-                self._run_locked(stack, wait=True)
+        """Stacks that another process holds, or that need the GPU to themselves, come last."""
+        with tuned_for_training():
+            for wave in sorted({stack.wave for stack in stacks}):
+                later: list[Stack] = []
+                self._side_by_side([stack for stack in stacks if stack.wave == wave], later)
+                self._side_by_side([replace(stack, lanes=1) for stack in later], None)
 
-    def _run_locked(self, stack: Stack, wait: bool) -> bool:
+    def _side_by_side(self, stacks: Sequence[Stack], later: list[Stack] | None) -> None:
+        for device, group in groupby(stacks, lambda stack: device_for(stack.runs[0].spec)):
+            together = list(group)
+            lanes = min(len(together), *(stack.lanes for stack in together))
+            works = (self._locked(replace(stack, lanes=lanes), later) for stack in together)
+            try:
+                take_turns(works, device, lanes)
+            finally:
+                release_graphs()
+
+    def _locked(self, stack: Stack, later: list[Stack] | None) -> Turns:
+        lock = self.store.lock(stack.key)
         try:
-            lock = self.store.lock(stack.key).acquire(blocking=wait)
+            held = lock.acquire(blocking=False)
         except Timeout:
-            return False
-        with lock:
-            pending = {run.id for run in stack.runs if not self.store.is_finished(run.id)}
-            for checkpoint in self.store.checkpoints.holding(pending):
-                if pending & set(checkpoint.runs):
-                    # Finished members come along, so that the stack rounds as it did before.
-                    runs = [run for run in stack.runs if run.id in checkpoint.runs]
-                    self._isolate_failures(stack, runs, checkpoint)
-                    pending -= set(checkpoint.runs)
-            self._isolate_failures(stack, [run for run in stack.runs if run.id in pending], None)
-            self.store.checkpoints.discard(self.store.is_finished)
-        self.on_finished(stack)
-        return True
+            if later is not None:
+                return later.append(stack)
+            log.info("Waiting for another process that is training %s.", stack.label)
+            held = lock.acquire()
+        try:
+            with held:
+                yield from self._unfinished(stack)
+        except torch.OutOfMemoryError:
+            if later is None:
+                raise
+            return later.append(stack)
+        return self.on_finished(stack)
+
+    def _unfinished(self, stack: Stack) -> Turns:
+        pending = {run.id for run in stack.runs if not self.store.is_finished(run.id)}
+        for checkpoint in self.store.checkpoints.holding(pending):
+            if pending & set(checkpoint.runs):
+                # Finished members come along, so that the stack rounds as it did before.
+                runs = [run for run in stack.runs if run.id in checkpoint.runs]
+                yield from self._isolate_failures(stack, runs, checkpoint)
+                pending -= set(checkpoint.runs)
+        yield from self._isolate_failures(stack, [r for r in stack.runs if r.id in pending], None)
+        self.store.checkpoints.discard(self.store.is_finished)
 
     def _isolate_failures(
         self, stack: Stack, runs: Sequence[Run], checkpoint: Checkpoint | None
-    ) -> None:
+    ) -> Turns:
         """A stack that fails, be it for memory or for one member's settings, is tried in halves."""
         if all(self.store.is_finished(run.id) for run in runs):
             return None
         try:
-            with torch.random.fork_rng(devices=[]):
-                return self._train(stack, runs, checkpoint)
+            data, progress = [self.data(run.spec) for run in runs], partial(self.on_progress, stack)
+            return (yield from train(self.store, stack.label, runs, data, checkpoint, progress))
         except (StoppedError, OSError):
             raise
         except RegexpError as error:
             failure = str(error)
-        except Exception:  # a component may be the user's, and raise anything
+        except Exception as error:  # a component may be the user's, and raise anything
+            if isinstance(error, torch.OutOfMemoryError) and stack.lanes > 1:
+                raise
             failure = traceback.format_exc()
+        release_graphs()
         if len(runs) == 1:
             return save_failure(self.store, runs[0], self.data(runs[0].spec), failure)
         for half in (runs[: len(runs) // 2], runs[len(runs) // 2 :]):
             ids = {run.id for run in half}
             saved = (each for each in self.store.checkpoints.holding(ids) if ids <= set(each.runs))
-            self._isolate_failures(stack, half, next(saved, None))
+            yield from self._isolate_failures(stack, half, next(saved, None))
         return None
-
-    def _train(self, stack: Stack, runs: Sequence[Run], checkpoint: Checkpoint | None) -> None:
-        started, ids = time.monotonic(), [run.id for run in runs]
-        learner = Learner([run.spec for run in runs], [self.data(run.spec) for run in runs])
-        start_from_earlier_runs(learner, self.store.weights)
-        training = Training(learner)
-        if checkpoint and (saved := checkpoint.tensors(ids)):
-            for name, tensor in training.state().items():
-                tensor.copy_(torch.from_numpy(saved[name]))
-            training.step, started = checkpoint.step, started - checkpoint.seconds * len(runs)
-            log.info("Resuming %s at step %d of %d.", stack.label, training.step, learner.steps)
-
-        def save() -> float:
-            state = {name: tensor.cpu().numpy() for name, tensor in training.state().items()}
-            seconds = (time.monotonic() - started) / len(runs)
-            self.store.checkpoints.save(ids, training.step, seconds, state)
-            return time.monotonic()
-
-        with stop_requests() as stop:
-            saved_at = time.monotonic()
-            for step in training.steps():
-                self.on_progress(stack, step / learner.steps)
-                if stop.is_set():
-                    save()
-                    raise StoppedError("Stopped, and saved. Repeat the command to go on.")
-                if time.monotonic() - saved_at >= learner.trainer.checkpoint_seconds:
-                    saved_at = save()
-        save()  # so that a stop while measuring, or between two members' files, costs no training
-        outcome = training.finish()
-        save_outcome(self.store, runs, learner, outcome, time.monotonic() - started)

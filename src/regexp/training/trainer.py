@@ -24,7 +24,7 @@ class Trainer:
     steps: Count
     batch_size: Count | None
     loss: LossName
-    schedule: Literal["constant", "cosine", "one_cycle", "steps"]
+    schedule: Literal["constant", "linear", "cosine", "one_cycle", "steps"]
     milestones: Sequence[Fraction]
     evaluations: Count
     init_from: str | None
@@ -33,6 +33,8 @@ class Trainer:
     stack_size: Annotated[Count | None, Unnamed]
     checkpoint_seconds: Annotated[NonNegative, Unnamed]
     memory_gb: Annotated[Positive, Unnamed]
+    capture: Annotated[bool, Unnamed] = True
+    compile: Annotated[bool, Unnamed] = False
 
     def steps_per_epoch(self, examples: int) -> int:
         """Batches are made equal, so that no short last one is overweighted or has one row."""
@@ -46,6 +48,8 @@ class Trainer:
 
     def lr_factor(self, step: int, steps: int) -> float:
         done = step / steps
+        if self.schedule == "linear":
+            return 1 - done
         if self.schedule == "cosine":
             return (1 + math.cos(math.pi * done)) / 2
         if self.schedule == "one_cycle":

@@ -52,7 +52,8 @@ def search_settings(request: Request, spec: Settings) -> SearchSettings:
     """The preset for the budget and the kind of model, under what the command sets."""
     presets = request.config["presets"]
     settings = presets["stacked"] | ({} if is_stackable(spec["model"]) else presets["module"])
-    settings |= presets.get(request.budget, {})
+    for budget in request.budgets:
+        settings |= presets.get(budget, {})
     given = {key: value for key, value in request.config["search"].items() if value is not None}
     search: SearchSettings = checked(SearchSettings, settings | given, "search")
     return search

@@ -17,11 +17,12 @@ from regexp.errors import RegexpError
 from regexp.files import write_atomically
 from regexp.report.output import report_code
 from regexp.report.page.sections import Section, Source
+from regexp.report.results import FULL_SIZE
 from regexp.store.packs import shipped_folder
 from regexp.store.records import Manifest
 from regexp.store.store import Store
 
-BUDGETS = ("quick", "paper")
+BUDGETS = ("quick", *FULL_SIZE)
 MOST_OTHERS = 12
 LEAST_FOR_WORKERS = 4
 
@@ -66,17 +67,24 @@ def write_page(store: Store, style: str, processes: bool = False) -> Page:
 
 
 def _candidates(store: Store, manifests: dict[str, Manifest]) -> list[list[Source]]:
-    """For each shipped experiment, best first: own runs, whole ones, the larger budget."""
-    ranked: dict[str | None, list[tuple[tuple[bool, ...], Source]]] = {}
+    """For each shipped result, best first: own runs, whole ones, the larger budget.
+
+    Where an experiment ships full-size results too, they have a section of their own.
+    """
+    ranked: dict[tuple[str | None, bool], list[tuple[tuple[int, ...], Source]]] = {}
     for folder in sorted(path.parent for path in shipped_folder().glob("*/manifest.json")):
         experiment, _, budget = folder.name.rpartition("-")
-        rank = (False, True, budget == "paper")
-        ranked.setdefault(experiment, []).append((rank, Source(folder.name, folder)))
+        rank: tuple[int, ...] = (False, True, BUDGETS.index(budget))
+        ranked.setdefault((experiment, budget in FULL_SIZE), []).append(
+            (rank, Source(folder.name, folder))
+        )
     for name, manifest in manifests.items():
-        if manifest.experiment in ranked and not manifest.is_trial and manifest.budget in BUDGETS:
+        experiment_of, is_full = manifest.experiment, manifest.budget in FULL_SIZE
+        rivals = ranked.get((experiment_of, is_full)) or ranked.get((experiment_of, False))
+        if rivals and not manifest.is_trial and manifest.budget in BUDGETS:
             ended = [store.is_finished(run) for run in manifest.run_ids]
-            rank = (True, all(ended), manifest.budget == "paper")
-            ranked[manifest.experiment] += [(rank, Source(name))] if any(ended) else []
+            rank = (True, all(ended), BUDGETS.index(manifest.budget))
+            rivals += [(rank, Source(name))] if any(ended) else []
     return [
         [source for _, source in sorted(each, key=lambda pair: pair[0], reverse=True)]
         for each in ranked.values()

@@ -11,7 +11,7 @@ from regexp.errors import RegexpError
 from regexp.report.figures import basis
 from regexp.report.output import Output, write_output
 from regexp.report.reference import load_reference
-from regexp.report.results import Results
+from regexp.report.results import FULL_SIZE, Results
 from regexp.store.store import Store
 
 FORMATS = ("png", "svg", "pdf")
@@ -46,14 +46,14 @@ def _describe(output: Output, root: Path) -> Section:
     sliders = (slider.data(results, outline.wording) for slider in outline.sliders)
     tables = [path.with_suffix(".csv") for path in output.files if path.suffix == ".md"]
     shown = [list(csv.reader(io.StringIO(path.read_text("utf-8")))) for path in tables]
-    summary = outline.summary
+    summary, is_full = outline.summary, manifest.budget in FULL_SIZE
     if outline.ranking and not results.done.empty:
         ranked, summary = outline.ranking.readable(results), outline.ranking.conclusion(results)
         shown = [[list(ranked.columns), *ranked.to_numpy().tolist()]]
     return {
         "name": manifest.name,
-        "title": outline.title or manifest.name,
-        "order": outline.order,
+        "title": (outline.title or manifest.name) + ", at full size" * is_full,
+        "order": (outline.order, is_full),
         "summary": summary,
         "formula": outline.formula,
         "command": manifest.command,
