@@ -73,7 +73,9 @@ def execute(plan: Plan, observer: Observer) -> Output:
     train_missing(plan, observer, draw_when_a_seed_is_done)
     output = draw()
     if folder := plan.request.config["reference_dir"]:
-        save_reference(Results.load(plan.store, plan.manifest), Path(folder))
+        save_reference(
+            Results.load(plan.store, plan.manifest), Path(folder)
+        )  # with no derived rows
     return output
 
 

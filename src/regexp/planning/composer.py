@@ -44,6 +44,7 @@ class Composer:
         self.hydra = Hydra("regexp", self.loader)
         self.options = cache(self.loader.get_group_options)
         self._composed = cache(self._compose)
+        self._known_settings: dict[tuple[str, ...], dict[tuple[str, str], Config]] = {}
 
     def require(self, group: str, option: Any) -> None:
         if option not in self.options(group):
@@ -69,19 +70,28 @@ class Composer:
 
         A group that takes several options holds exactly those that `choices` lists for it.
         """
-        overrides, choices = [], choices or {}
-        for group, choice in choices.items():
-            names = choice if group in MULTIPLE_GROUPS else [choice]
-            for name in names:
-                self.require(group, name)
-            if group in MULTIPLE_GROUPS:  # naming the package spares the file a @package line
-                overrides += [f"{group}=[]", *(f"+{group}@{group}.{n}={n}" for n in names)]
-            else:
-                overrides.append(f"{group}={choice}")
-        config = copy.deepcopy(self._composed((*overrides, *overlays)))
-        for group in set(MULTIPLE_GROUPS) & set(choices):
-            config[group] = {name: config[group][name] for name in choices[group]}
-        return config
+        choices = choices or {}
+        several = {group: choices[group] for group in MULTIPLE_GROUPS if group in choices}
+        singles = {group: option for group, option in choices.items() if group not in several}
+        for group, option in singles.items():
+            self.require(group, option)
+        config = self._composed((*(f"{g}={option}" for g, option in singles.items()), *overlays))
+        return copy.deepcopy(config | self._settings(tuple(overlays), several))
+
+    def _settings(self, overlays: tuple[str, ...], several: Mapping[str, Sequence[str]]) -> Config:
+        """Options of these groups do not affect one another, so each is composed once."""
+        known = self._known_settings.setdefault(overlays, {})
+        new = [
+            (g, name) for g, names in several.items() for name in names if (g, name) not in known
+        ]
+        for group, name in new:
+            self.require(group, name)
+        if new:
+            # Naming the package spares the file a @package line.
+            added = [f"+{group}@{group}.{name}={name}" for group, name in new]
+            config = self._composed((*(f"{group}=[]" for group in several), *added, *overlays))
+            known |= {(group, name): config[group][name] for group, name in new}
+        return {g: {name: known[g, name] for name in names} for g, names in several.items()}
 
     def _compose(self, overrides: tuple[str, ...]) -> Config:
         loaded = self.load(overrides)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -45,7 +46,7 @@ class Penalty(Regularizer, ABC):
     def smooth(self) -> bool:
         return not self.proximal
 
-    @property
+    @cached_property
     def route(self) -> Route:
         # A subclass with a `size` of its own must not inherit the slope of another.
         owner = next(kind for kind in type(self).__mro__ if "size" in vars(kind))

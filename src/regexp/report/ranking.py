@@ -44,9 +44,13 @@ def paired(
 
 def _scores(results: Results, method: str, array: str) -> np.ndarray | None:
     """[seed, example], if every seed is done."""
-    part = results.where({"arm": method})
-    scores = part.stacked(array)
-    return scores.astype(float) if scores is not None and len(scores) == len(part.runs) else None
+    if (method, array) not in results.worked_out:
+        part = results.where({"arm": method})
+        scores = part.stacked(array)
+        is_whole = scores is not None and len(scores) == len(part.runs)
+        results.worked_out[method, array] = np.asarray(scores, float) if is_whole else None
+    found: np.ndarray | None = results.worked_out[method, array]
+    return found
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -58,6 +62,12 @@ class Ranking:
 
     def table(self, results: Results) -> pd.DataFrame:
         """ranking.csv."""
+        if repr(self) not in results.worked_out:
+            results.worked_out[repr(self)] = self._table(results)
+        table: pd.DataFrame = results.worked_out[repr(self)]
+        return table.copy()
+
+    def _table(self, results: Results) -> pd.DataFrame:
         search, trials = results.manifest.search, results.trials()
         assert search
         rows = []

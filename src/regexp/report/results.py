@@ -53,6 +53,11 @@ class Results:
     def done(self) -> pd.DataFrame:
         return self.runs[self.runs["status"] == "done"]
 
+    @cached_property
+    def worked_out(self) -> dict[Any, Any]:
+        """A place to keep what is slow to derive from these very runs."""
+        return {}
+
     @property
     def is_smoke(self) -> bool:
         return self.manifest.budget == "smoke" or any(r.stand_in for r in self.records.values())

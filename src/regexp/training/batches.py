@@ -33,7 +33,8 @@ class Split:
     def pick(self, tensor: Tensor, rows: Tensor | slice) -> Tensor:
         if isinstance(rows, slice):
             return tensor[:, rows] if len(self.owner) == 1 else tensor[:, rows][self.owner]
-        rows = rows + len(self) * self.owner[:, None]
+        if len(tensor) > 1:
+            rows = rows.add(self.owner[:, None], alpha=len(self))
         return (
             tensor.flatten(0, 1)
             .index_select(0, rows.flatten())

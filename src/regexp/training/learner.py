@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property, partial
 from itertools import count
 from operator import call
@@ -118,7 +119,8 @@ class Learner:
             for key in [key for key in named if is_weight(named[key])]:
                 named[key] = regularizer.weight(named[key], self.streams(name, draw, key))
         x = at("input", self.data.standardise(x))
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+        is_mixed = self.precision == "bf16"
+        with torch.autocast(self.device.type, torch.bfloat16) if is_mixed else nullcontext():
             outputs = self.network.forward(x, named, partial(at, "hidden"), training)
         for name, regularizer in acting:
             outputs = regularizer.output(outputs, self.classifies, self.streams(name, draw))
