@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from regexp.errors import RegexpError
+from regexp.planning.crew import Crew, suits_a_crew
 from regexp.planning.launching import launch, launcher_config
 from regexp.planning.plan import Plan
 from regexp.report.output import Output, write_output
@@ -45,7 +46,11 @@ def train_missing(
     observer.begin(plan)
     try:
         finished = after_stack or observer.finished
-        Runner(plan.store, plan.data, observer.progress, finished).run(plan.stacks)
+        runner = Runner(plan.store, plan.data, observer.progress, finished)
+        if suits_a_crew(plan):
+            Crew(plan, runner).run()
+        else:
+            runner.run(plan.stacks)
     finally:
         observer.end()
 

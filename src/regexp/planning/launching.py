@@ -12,13 +12,12 @@ from hydra.core.utils import JobStatus
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from regexp.errors import RegexpError, StoppedError, UsageError
+from regexp.errors import StoppedError, UsageError
 from regexp.planning.overrides import quoted
 from regexp.planning.plan import Plan
 from regexp.planning.request import Request
 from regexp.planning.user_code import importing_from
 from regexp.store.store import Store
-from regexp.training.identity import run_id
 from regexp.training.jobs import Stack
 from regexp.training.runner import Runner
 
@@ -70,9 +69,7 @@ class _Job:
         ):
             if gpu:
                 torch.cuda.set_device(gpu)
-            for run in stack.runs:
-                if run_id(run.spec, runner.data(run.spec).fingerprint) != run.id:
-                    raise RegexpError("The code or the data has changed since the job was queued.")
+            stack.check_unchanged(runner.data)
             try:
                 runner.run([stack])
             except StoppedError:

@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass, field
 
 from regexp.datasets.base import Data
+from regexp.errors import RegexpError
 from regexp.stack.components import Settings, build
-from regexp.training.identity import digest
+from regexp.training.identity import digest, run_id
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,23 @@ class Stack:
     def key(self) -> str:
         return digest([run.id for run in self.runs])
 
+    def check_unchanged(self, data: "DataCache") -> None:
+        """For another process than the one that planned it."""
+        if any(run_id(run.spec, data(run.spec).fingerprint) != run.id for run in self.runs):
+            raise RegexpError("The code or the data has changed since the job was queued.")
 
+
+@dataclass
 class DataCache:
     """Each data set that a command uses, loaded once."""
 
-    def __init__(self) -> None:
-        self.loaded: dict[str, Data] = {}
+    loaded: dict[str, Data] = field(default_factory=dict)
+
+    @staticmethod
+    def key(spec: Settings) -> str:
+        return json.dumps(spec["dataset"], sort_keys=True)
 
     def __call__(self, spec: Settings) -> Data:
-        key = json.dumps(spec["dataset"], sort_keys=True)
-        if key not in self.loaded:
+        if (key := self.key(spec)) not in self.loaded:
             self.loaded[key] = build([spec["dataset"]]).load()
         return self.loaded[key]
