@@ -67,7 +67,7 @@ def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli):
             lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url),
         )
         tab.goto(path.as_uri())
-        assert tab.locator("section").count() == len(options("exp")) + 1
+        assert tab.locator("section").count() == len(list(shipped_folder().glob("*/manifest.json"))) + 1
         assert HOSTILE in tab.locator("#odd-quick h2").inner_text()
         assert tab.title() != "taken"
         assert tab.locator(".slider").count() == 5

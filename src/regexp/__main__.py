@@ -1,5 +1,5 @@
 import sys
 
-from regexp.cli.main import main
+from regexp.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,6 +1,7 @@
 """The `regexp` command. It imports a subcommand only to run it, so that --help is quick."""
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -28,6 +29,16 @@ examples:
 
 `regexp COMMAND --help` says more. For tab completion: eval "$(regexp -sc install=bash)"\
 """
+
+
+def program() -> int:
+    """Importing torch and pandas makes a million lasting objects. Going through them again and
+    again for garbage, and once more at the exit, would take a second."""
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
