@@ -1,12 +1,15 @@
 import shlex
+from concurrent.futures import wait
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from support import write
 
 import regexp
+from regexp.planning import crew
 from regexp.planning.composer import Composer
 from regexp.planning.request import read_requests
 from regexp.tuning.comparison import Comparison
@@ -143,3 +146,28 @@ def test_the_trials_vary_the_learning_rate_and_a_pinned_decay_reaches_every_meth
     with_dropout = [run.spec for run in plan.runs if "dropout" in run.spec["regularizer"]]
     assert len({spec["optimizer"]["lr"] for spec in with_dropout}) == 3
     assert {spec["regularizer"]["l2"]["lam"] for spec in with_dropout} == {0.003}
+
+
+def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch):
+    table("t.csv", 60, signal=3)
+    words = ["methods=[dropout,l1]", "search.seeds=2", "trainer.steps=20"]
+    alone = compare(*words, "runs_dir=alone").ranking
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
+    handed, submit, start = [], crew.Crew._submit, crew.Crew.run
+
+    def kill_at_the_second(self, stack):
+        submit(self, stack)
+        handed.append(stack)
+        if len(handed) == 2:
+            next(iter(self._pool._processes.values())).terminate()
+
+    def wait_at_first(self):
+        if len(handed) < 2:
+            wait(self._busy)
+        start(self)
+
+    monkeypatch.setattr(crew.Crew, "_submit", kill_at_the_second)
+    monkeypatch.setattr(crew.Crew, "run", wait_at_first)
+    pd.testing.assert_frame_equal(compare(*words).ranking, alone)
+    assert len(handed) >= 2

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -42,6 +43,17 @@ def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli
     )
 
 
+def test_full_size_results_have_a_section_of_their_own(cli, monkeypatch):
+    monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
+    write("mine/exp/tiny.yaml", "# @package _global_\ntrainer: {epochs: 1}\nprobe: {}")
+    words = "train +exp=tiny --config-dir mine"
+    cli(f"{words} budget=quick,gpu reference_dir=shipped runs_dir=elsewhere")
+    cli(f"{words} budget=paper")
+    assert "1 experiments from your runs, 1 from the reference" in cli("report")
+    sections = re.findall('<section id="(.*?)"', Path("runs/report/index.html").read_text("utf-8"))
+    assert sections == ["tiny-quick", "tiny-paper"]
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli):
     from playwright.sync_api import sync_playwright
@@ -67,7 +79,10 @@ def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli):
             lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url),
         )
         tab.goto(path.as_uri())
-        assert tab.locator("section").count() == len(list(shipped_folder().glob("*/manifest.json"))) + 1
+        assert (
+            tab.locator("section").count()
+            == len(list(shipped_folder().glob("*/manifest.json"))) + 1
+        )
         assert HOSTILE in tab.locator("#odd-quick h2").inner_text()
         assert tab.title() != "taken"
         assert tab.locator(".slider").count() == 5

@@ -116,6 +116,13 @@ def test_every_experiment_has_a_larger_paper_budget(experiment):
     assert paper != quick
 
 
+def test_the_gpu_budget_starts_from_the_paper_budget():
+    [paper, *_], [gpu, *_] = (
+        specs(f"+exp=mixup_cifar budget={budget} model=wide_resnet") for budget in ("paper", "gpu")
+    )
+    assert gpu == paper | {"trainer": paper["trainer"] | {"evaluations": 10}}
+
+
 def test_logspace():
     found = specs("regularizer=l2 regularizer.l2.lam=logspace(1e-6,1e-2,3)")
     assert [spec["regularizer"]["l2"]["lam"] for spec in found] == [1e-6, 1e-4, 1e-2]

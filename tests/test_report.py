@@ -98,6 +98,12 @@ def test_best_is_chosen_on_validation_data_and_never_diverged():
     assert set(results.where({"lam": "best"}).runs["lam"]) == {2}
 
 
+def test_a_mean_can_be_compared_with_a_value():
+    arms = {("a", 0): [1.9, 2, 2.1]}
+    found = [verdicts({"kind": "less", "than_value": v}, arms)[0] for v in (3, 2, 1)]
+    assert found == ["reproduced", "inconclusive", "contradicted"]
+
+
 def test_intervals_are_students():
     found, expected = estimate(NOISY), stats.ttest_1samp(NOISY, 0).confidence_interval()
     assert (found.low, found.high) == pytest.approx(tuple(expected))

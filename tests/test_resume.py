@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from support import write
 
 import regexp
@@ -22,7 +23,7 @@ from regexp.planning.composer import Composer
 from regexp.planning.plan import make_plan
 from regexp.planning.request import read_requests
 from regexp.store.store import Store
-from regexp.training import sitting
+from regexp.training import rehearsal, sitting
 
 SWEEP = [
     *("regularizer=dropout", "regularizer.dropout.rate=0.1,0.3", "augmentation=mixup", "seed=0,1"),
@@ -196,8 +197,6 @@ def test_a_failing_run_spares_its_stack_is_listed_and_is_tried_again(cli):
 
 
 def test_running_out_of_memory_splits_the_stack(monkeypatch):
-    import torch
-
     build = sitting.Learner
 
     def cramped(specs, data):
@@ -207,6 +206,35 @@ def test_running_out_of_memory_splits_the_stack(monkeypatch):
 
     monkeypatch.setattr(sitting, "Learner", cramped)
     assert regexp.train(*SWEEP).results["status"].tolist() == ["done"] * 4
+
+
+@pytest.fixture
+def in_lanes(monkeypatch):
+    """Four stacks take turns as they would on a GPU, each turn a step."""
+    monkeypatch.setattr(rehearsal, "_most_lanes", lambda *_: 4)
+    monkeypatch.setattr(sitting, "TURN_SECONDS", 0)
+    return [*SWEEP, "trainer.stack_size=1"]
+
+
+def test_stacks_that_take_turns_all_save_at_a_stop_and_end_as_they_would_alone(in_lanes):
+    stop_halfway(in_lanes)
+    assert sorted(step for _, step in checkpoints()) == [72, 72, 72, 73]
+    regexp.train(*in_lanes)
+    assert_same_as_unbroken(tolerance=1e-5)
+
+
+def test_a_stack_that_finds_no_memory_beside_others_trains_after_them(in_lanes, monkeypatch):
+    build, started = sitting.Learner, []
+
+    def cramped(specs, data):
+        started.append(specs[0]["seed"])
+        if len(started) == 2:
+            raise torch.OutOfMemoryError
+        return build(specs, data)
+
+    monkeypatch.setattr(sitting, "Learner", cramped)
+    assert regexp.train(*in_lanes).results["status"].tolist() == ["done"] * 4
+    assert started == [0, 0, 1, 1, 0]
 
 
 def test_a_finished_stack_leaves_no_tensors_behind():

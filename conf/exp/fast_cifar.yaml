@@ -23,7 +23,7 @@ sweep:
 
 report:
   order: 12.5
-  title: CIFAR-10 in seconds
+  title: A fast recipe for CIFAR-10
   summary: >-
     A whitening first layer, identity starts and Muon learn CIFAR-10 in a few epochs, so that a GPU can sweep
     any regularizer at full size. Averaging six flipped and shifted views of each test image lowers the error further.
@@ -32,7 +32,7 @@ report:
     errors:
       width: 1.3
       panels:
-        - {kind: metrics, title: Error, y: [train_error, test_error, test_views_error]}
+        - {kind: sweep, y: [train_error, test_error, test_views_error]}
   claims:
     - {claim: Test-time flips and shifts lower the error, kind: less, metric: test_views_error, than_metric: test_error}
     - claim: The recipe averages 94% on the test set

@@ -78,7 +78,8 @@ class Figure:
         width = columns * panel_width
         letters = int(width / line / 0.6)
         captions = dict.fromkeys(panel.caption for panel, _, _ in drawn if panel.caption)
-        note = textwrap.wrap(" ".join([basis(results, wording), *captions]), int(letters * 1.45))
+        source = basis(drawn[0][0].source(results), wording)
+        note = textwrap.wrap(" ".join([source, *captions]), int(letters * 1.45))
         note_height = (len(note) + 0.6) * line
         height = rows * style.panel_inches[1] * self.height + note_height + 3.5 * line
         figure = Canvas((width, height), dpi=style.dpi, layout="constrained")

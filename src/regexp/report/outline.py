@@ -55,7 +55,7 @@ def outline_of(block: Any) -> Outline:
 
 def default_figures(results: Results) -> dict[str, Figure]:
     """Errors against whatever is swept, the learning curves, and boundaries if there are any."""
-    varying = sorted(results.varying(), key=lambda key: -results.runs[key].nunique())
+    varying = results.varying()
     held_out = "val" if results.runs["val_loss"].notna().any() else "train"
     curves = dict.fromkeys(["train_loss", f"{held_out}_loss", f"{held_out}_error"])
     figures = {
@@ -69,6 +69,4 @@ def default_figures(results: Results) -> dict[str, Figure]:
     ]
     if len(varying) > 1:
         metrics = [["test_loss"], ["test_error"]]
-    return {
-        "sweep": Figure(panels=[Sweep(kind="sweep", x=varying[0], y=y) for y in metrics])
-    } | figures
+    return {"sweep": Figure(panels=[Sweep(kind="sweep", y=y) for y in metrics])} | figures

@@ -44,6 +44,10 @@ class Panel(ABC):
             copies[0] = (self, f"{heading} ({MOST_COPIES} of {len(parts)} panels)", part)
         return copies
 
+    def source(self, results: Results) -> Results:
+        """The runs that its numbers come from."""
+        return results
+
     def needs_a_copy_for(self, key: str) -> bool:
         """Whether runs that differ in `key` cannot share the panel."""
         return self.shows_one_run

@@ -48,6 +48,9 @@ class Trials(Panel):
 
     kind: Literal["trials"]
 
+    def source(self, results: Results) -> Results:
+        return results.trials()
+
     def _method(self, results: Results) -> tuple[str, list[str]]:
         method = results.runs["arm"].iloc[0]
         return method, results.manifest.search.keys[method] if results.manifest.search else []
@@ -73,7 +76,7 @@ class Trials(Panel):
         axes.set(xlabel=wording.key(key), ylabel=wording.key(results.manifest.search.metric))
         axes.set_xscale("log")
         readable_log_ticks(axes.xaxis)
-        # Trials at a bad learning rate lie far above, and would flatten the curve.
-        low, high = min(best["score"], baseline), max(curve.max(), 1.3 * baseline)
+        # Trials at a bad learning rate or a crushing strength would flatten the curve.
+        low, high = min(best["score"], baseline), np.clip(curve.max(), 1.3 * baseline, 2 * baseline)
         if high > low:
             axes.set_ylim(low - 0.08 * (high - low), high + 0.08 * (high - low))

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Sweep(LinePanel):
     kind: Literal["sweep"]
-    x: str
+    x: str = ""
+    """By default the swept key with the most values. With none, the metrics stand side by side."""
     zero: dict[str, Any] | None = None
     """The runs that stand for x = 0, such as an arm without the method."""
 
@@ -29,6 +30,8 @@ class Sweep(LinePanel):
         return results.varying(but=(self.x,))
 
     def copies(self, results: Results, wording: Wording) -> list[Copy]:
+        if not self.x:
+            return self._for_any_sweep(results.where(self.where)).copies(results, wording)
         copies = super().copies(results, wording)
         if self.zero is None:
             return copies
@@ -39,6 +42,11 @@ class Sweep(LinePanel):
             return replace(part, runs=pd.concat([added, part.runs], ignore_index=True))
 
         return [(panel, title, with_zero(part)) for panel, title, part in copies]
+
+    def _for_any_sweep(self, results: Results) -> LinePanel:
+        if keys := results.varying(but=tuple(self.each)):
+            return replace(self, x=max(keys, key=lambda key: results.runs[key].nunique()))
+        return Metrics(kind="metrics", y=self.y, where=self.where, each=self.each, title=self.title)
 
     def fits(self, results: Results) -> bool:
         done = results.done
