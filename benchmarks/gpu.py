@@ -28,9 +28,9 @@ from torch.utils.data import DataLoader
 
 import regexp
 from regexp.training.capture import release_graphs
-from regexp.training.hardware import tuned_for_training
 from regexp.training.lanes import TURN_SECONDS, Turns, take_turns
 from regexp.training.loop import Training
+from regexp.training.runtime import tuned_for_training
 
 GPU = torch.device("cuda")
 

@@ -19,8 +19,8 @@ from regexp.planning.composer import Composer
 from regexp.planning.plan import Plan, make_plan
 from regexp.planning.request import read_requests
 from regexp.stack.components import TARGET, arguments, class_named
-from regexp.training.hardware import keep_freed_memory
 from regexp.training.learner import Learner
+from regexp.training.runtime import keep_freed_memory
 
 BASELINES = Path(__file__).resolve().parent / "baselines"
 REGEXP = (sys.executable, "-m", "regexp")

@@ -27,8 +27,8 @@ from torch.utils.data import DataLoader
 
 import regexp
 from regexp.planning.plan import Plan
-from regexp.training.hardware import keep_freed_memory
 from regexp.training.loop import Training
+from regexp.training.runtime import keep_freed_memory
 
 SWEEP = (
     "+exp=weight_decay_2d optimizer=adam optimizer.lr=0.01 trainer.epochs=1000 "

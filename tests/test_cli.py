@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -10,7 +11,9 @@ import yaml
 from PIL import Image
 from support import COMPOSER, options
 
+from regexp.cli import estimate
 from regexp.report.outline import outline_of
+from regexp.training.jobs import Run, Stack
 
 SWEEP = "train -m +exp=weight_decay_2d budget=smoke seed=0,1 report.figures={} name=s"
 CONTRACT = (
@@ -140,3 +143,17 @@ def test_curves_export_to_tensorboard(cli):
     cli("runs --tensorboard board")
     events = EventAccumulator(str(next(Path("board/a").iterdir()))).Reload()
     assert [event.step for event in events.Tensors("val_loss")] == [1, 2, 3]
+
+
+def test_the_time_left_allows_for_a_resume_and_for_stacks_that_train_elsewhere(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(estimate, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    stacks = [Stack((Run(str(index), {}, ""),), "", "kind", 0, 1) for index in range(3)]
+    found = estimate.Estimate(stacks)
+    found.progress(stacks[0], 0.5)
+    assert found.seconds_left() is None
+    now[0] = 10
+    found.progress(stacks[0], 0.75)
+    assert found.seconds_left() == pytest.approx(10 + 2 * 40)
+    found.finished(stacks[1])
+    assert found.seconds_left() == pytest.approx(10)

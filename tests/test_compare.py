@@ -125,6 +125,8 @@ def test_mnist_stands_beside_the_published_table(cli):
     ("words", "message"),
     [
         ("methods=[dropuot]", "Did you mean dropout?"),
+        ("probe=calibration", "own probes"),
+        ("optimizer=muon model=linear methods=[]", "Muon steps hidden layers"),
         ("optimizer.lr=1,2", "own sweeps"),
         ("regularizer=dropout", "methods=[a,b]"),
         ("search.seed=3", "Did you mean seeds?"),
@@ -146,6 +148,12 @@ def test_the_trials_vary_the_learning_rate_and_a_pinned_decay_reaches_every_meth
     with_dropout = [run.spec for run in plan.runs if "dropout" in run.spec["regularizer"]]
     assert len({spec["optimizer"]["lr"] for spec in with_dropout}) == 3
     assert {spec["regularizer"]["l2"]["lam"] for spec in with_dropout} == {0.003}
+
+
+def test_early_stopping_keeps_validation_rows_even_if_the_command_sets_none_aside():
+    table("t.csv", 60, signal=3)
+    found = compare("methods=[early_stopping]", "dataset.val_size=0", "trainer.steps=10").results
+    assert set(found["arm"][found["val_loss"].notna()]) == {"early_stopping"}
 
 
 def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch):

@@ -9,8 +9,8 @@ from support import IMAGES, SHORT, learner, options, trained
 
 import regexp
 from regexp.training import compilation, sitting
-from regexp.training.hardware import cudnn_settings
 from regexp.training.loop import Training
+from regexp.training.runtime import cudnn_settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

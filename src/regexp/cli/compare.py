@@ -17,7 +17,7 @@ keys (`--cfg job` prints them all):
   dataset=npz dataset.path=FILE                           arrays x and y
   dataset.test_path=FILE  dataset.task=classification|regression  'dataset.drop=[a,b]'
   'methods=[l1,dropout,dropout+max_norm]'  search.metric=val_loss|val_error  search.seeds=10
-  budget=smoke|quick|paper  dry_run=true  runs_dir=runs  name=NAME\
+  budget=smoke|quick|gpu|paper  dry_run=true  runs_dir=runs  name=NAME\
 """
 
 
@@ -41,6 +41,8 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
 
 
 def _print_plan(comparison: "Comparison") -> None:
+    from regexp.tuning.setup import FOLDS
+
     data, search, folds = comparison.data, comparison.search, comparison.folds
     task = f"{len(data.classes)} classes" if data.classes else "a regression"
     shape = " x ".join(map(str, data.train.x.shape[1:]))
@@ -53,7 +55,7 @@ def _print_plan(comparison: "Comparison") -> None:
     trials = search.effort.grid_size + search.rounds * search.round_size
     print(
         f"Methods: {', '.join(method.name for method in comparison.methods)}. Each gets {trials} "
-        f"trials, on {f'{folds} of 5 folds' if folds else 'the validation split'}.",
+        f"trials, on {f'{folds} of {FOLDS} folds' if folds else 'the validation split'}.",
         flush=True,
     )
     if comparison.plain.request.dry_run:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from regexp.cli.display import console
+from regexp.cli.estimate import Estimate
 from regexp.execution import Observer
 from regexp.planning.plan import Plan
 from regexp.report.output import Output
@@ -29,18 +30,16 @@ class ProgressDisplay(Observer):
             disable=not self._console.is_terminal,
         )
         self._task = self._bar.add_task("starting", total=1, left="")
-        self._waiting = {stack.runs[0].id: stack for stack in plan.stacks}
-        self._count, self._seconds = len(plan.stacks), dict[str, float]()
-        self._spent = dict.fromkeys(self._waiting, 0.0)
-        self._started = self._heard = self._shown = self._logged = time.monotonic()
+        self._done, self._count, self._estimate = 0, len(plan.stacks), Estimate(plan.stacks)
+        self._started = self._shown = self._logged = time.monotonic()
         self._bar.start()
 
     def progress(self, stack: Stack, fraction: float) -> None:
-        spent, now = self._charge(stack), time.monotonic()
-        if now - self._shown < REFRESH_SECONDS:
+        self._estimate.progress(stack, fraction)
+        now = time.monotonic()
+        if now - self._shown < REFRESH_SECONDS or (left := self._estimate.seconds_left()) is None:
             return
-        self._shown, self._seconds[stack.kind] = now, spent / fraction
-        left = self._seconds_left()
+        self._shown = now
         share = (now - self._started) / (now - self._started + left)
         text = f"about {_clock(left)} left"
         self._bar.update(
@@ -51,12 +50,13 @@ class ProgressDisplay(Observer):
             print(f"  {stack.label}: {fraction:.0%}; {text} in all", flush=True)
 
     def finished(self, stack: Stack) -> None:
-        self._seconds[stack.kind] = took = self._charge(stack)
-        del self._waiting[stack.runs[0].id]
+        took, self._done = self._estimate.finished(stack), self._done + 1
         if self._lists_stacks and (took >= 5 or self._bar.disable):
-            done = f"[{self._count - len(self._waiting)}/{self._count}] {stack.label}: {took:.1f} s"
-            left = f"; about {_clock(self._seconds_left())} left" if self._waiting else ""
-            self._console.print(done + left, soft_wrap=True)
+            left = self._estimate.seconds_left()
+            done = f"[{self._done}/{self._count}] {stack.label}: {took:.1f} s"
+            self._console.print(
+                done + (f"; about {_clock(left)} left" if left else ""), soft_wrap=True
+            )
 
     def drawn(self, output: Output) -> None:
         if output.figures:
@@ -65,20 +65,6 @@ class ProgressDisplay(Observer):
     def end(self) -> None:
         if not self._bar.disable:
             self._bar.stop()
-
-    def _charge(self, stack: Stack) -> float:
-        """Stacks may take turns, so the time since the last news is that of whichever brings it."""
-        before, self._heard = self._heard, time.monotonic()
-        self._spent[stack.runs[0].id] += self._heard - before
-        return self._spent[stack.runs[0].id]
-
-    def _seconds_left(self) -> float:
-        """A stack takes as long as the last of its kind did, or failing that as the average."""
-        average = sum(self._seconds.values()) / len(self._seconds)
-        return sum(
-            max(self._seconds.get(stack.kind, average) - self._spent[key], 0)
-            for key, stack in self._waiting.items()
-        )
 
 
 def _clock(seconds: float) -> timedelta:

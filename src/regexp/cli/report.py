@@ -27,7 +27,7 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     if name := config["name"]:
         Source(name).section(store.root, style)
         return print(f"Figures and tables: {store.folder(name)}")
-    page = write_page(store, style, processes=True)
+    page = write_page(store, style)
     print(
         f"The lecture: {page.own} experiments from your runs, {page.reference} from the reference "
         f"results. Other runs on the page: {page.others}."

@@ -79,7 +79,7 @@ def _matching(store: Store, filters: dict[str, str]) -> list[tuple[dict[str, Any
     found, keys = [], set[str]()
     for manifest in store.manifests():
         shared = {"name": manifest.name, "exp": manifest.experiment, "budget": manifest.budget}
-        for entry in (*manifest.entries, *(manifest.search.entries if manifest.search else ())):
+        for entry in manifest.all_entries:
             record = store.record(entry.id)
             row = _flat(record.spec) if record and any("." in key for key in filters) else {}
             row |= shared | entry.options | entry.settings

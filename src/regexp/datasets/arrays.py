@@ -46,12 +46,7 @@ class NumpyArrays(OwnData):
         as_bytes = x.ndim == 4 and x.max() > 1 and _fits_bytes(x)
         first, *others = (Labelled(_stored(x, as_bytes), targets(y)) for x, y in pairs)
         if self.task == "auto" and not (is_text or is_one_hot):
-            taken, other = (
-                ("classes", "regression") if is_numbered else ("a quantity", "classification")
-            )
-            first = replace(
-                first, notes=(f"y is taken as {taken}; if not, add dataset.task={other}.",)
-            )
+            first = replace(first, notes=(own.task_note("y", is_numbered),))
         return first, others[0] if others else None
 
     def _arrays(self, path: str, key: str) -> dict[str, np.ndarray]:

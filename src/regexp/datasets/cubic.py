@@ -6,6 +6,7 @@ import numpy as np
 
 from regexp.datasets.base import Examples, Fitted
 from regexp.datasets.generated import Generated
+from regexp.datasets.own import target_statistics
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,4 +18,4 @@ class Cubic(Generated):
         return Examples(x, x**3 + 3 * generator.standard_normal((count, 1)))
 
     def fit(self, train: Examples) -> Fitted:
-        return {"y_mean": train.y.mean(0).tolist(), "y_std": train.y.std(0).tolist()}
+        return target_statistics(train)

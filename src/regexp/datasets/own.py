@@ -120,6 +120,11 @@ def class_names(values: np.ndarray) -> np.ndarray:
     return np.array([f"{value:z.15g}" for value in values], dtype=object)
 
 
+def task_note(target: str, has_classes: bool) -> str:
+    taken, other = ("classes", "regression") if has_classes else ("a quantity", "classification")
+    return f"{target} is taken as {taken}; if not, add dataset.task={other}."
+
+
 def target_statistics(train: Examples) -> Fitted:
     """A regression is trained, and its loss measured, on targets of mean 0 and deviation 1."""
     if train.y.ndim == 1:

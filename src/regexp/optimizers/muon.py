@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from regexp.errors import UsageError
 from regexp.optimizers.base import Evaluate, GradientOptimizer, State
 from regexp.stack.fields import Rate, Strength, along
 from regexp.stack.parameters import Parameters, is_weight
+from regexp.stack.problem import Problem
 from regexp.stack.streams import Number
 
 NEWTON_SCHULZ, ITERATIONS = (3.4445, -4.7750, 2.0315), 3
@@ -37,12 +39,18 @@ def _norm(w: Tensor) -> Tensor:
 class Muon(GradientOptimizer):
     momentum: Rate
     rescale: bool
-    """Before each step, scale a hidden layer's weights to a mean square of 1 for each unit."""
+    """Before each step, scale a hidden layer's weights to a squared norm of 1 a unit."""
     head_lr: Strength
     bias_lr: Strength
     other_momentum: Rate
     other_decay: Strength
     """The share of the last layer and of the biases that is added to their step."""
+
+    def check(self, problem: Problem) -> None:
+        if problem.weight_layers < 2:
+            raise UsageError(
+                "Muon steps hidden layers, and this model has none. Use optimizer=sgd."
+            )
 
     def start(self, flat: Tensor) -> State:
         return {"velocity": torch.zeros_like(flat)}

@@ -86,6 +86,8 @@ class Composer:
         ]
         for group, name in new:
             self.require(group, name)
+            if "." in name:
+                raise UsageError(f"A dot would split the keys of {group}/{name}.yaml. Rename it.")
         if new:
             # Naming the package spares the file a @package line.
             added = [f"+{group}@{group}.{name}={name}" for group, name in new]

@@ -1,28 +1,35 @@
-"""Train many small stacks on a process for each core. Threads within one stack gain far less.
+"""Train many small stacks on several processes. Threads within one stack gain far less.
 
 This process trains too. It hands a stack to any helper that is free, and itself trains whatever
 a helper could not.
 """
 
+import logging
+import os
 import signal
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from regexp.datasets.base import Data
+from regexp.errors import StoppedError
 from regexp.planning.plan import Plan
 from regexp.planning.user_code import importing_from
 from regexp.store.store import Store
 from regexp.training.hardware import device_for
+from regexp.training.interruption import stop_requests
 from regexp.training.jobs import DataCache, Stack
 from regexp.training.networks import is_stackable
 from regexp.training.runner import Runner
 
 MOST_PROCESSES = 8
-SECONDS_TO_SAVE = 3
+SECONDS_TO_SAVE = 5
+
+log = logging.getLogger(__name__)
 
 
 def suits_a_crew(plan: Plan) -> bool:
@@ -40,33 +47,41 @@ class Crew:
         import loky
 
         self._plan, self._runner, self._cores = plan, runner, torch.get_num_threads()
-        helpers = min(self._cores, MOST_PROCESSES) - 1
-        self._threads = self._cores // (helpers + 1)
+        processes = min(self._cores, MOST_PROCESSES)
+        self._threads, self._waiting = self._cores // processes, deque(plan.stacks)
         # Ctrl-C reaches a helper only while it trains, and then makes it save.
         self._pool = loky.get_reusable_executor(
-            helpers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+            processes - 1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
         )
-        self._waiting = deque(plan.stacks)
-        self._busy: dict[Future[None], Stack | None] = {
-            self._pool.submit(_get_ready): None for _ in range(helpers)
+        self._busy: dict[Future[int], Stack | None] = {
+            self._pool.submit(_get_ready): None for _ in range(min(processes, len(plan.stacks)) - 1)
         }
+        self._helpers: set[int] = set()
 
     def run(self) -> None:
         runner = replace(self._runner, on_progress=self._on_progress)
         torch.set_num_threads(self._threads)
         try:
-            while self._waiting or any(self._busy.values()):
-                if self._waiting:
-                    runner.run([self._waiting.popleft()])
-                else:
-                    wait(self._busy, return_when=FIRST_COMPLETED)
-                self._hand_out()
+            with stop_requests() as stop:
+                while (self._waiting or any(self._busy.values())) and not stop.is_set():
+                    if self._waiting:
+                        runner.run([self._waiting.popleft()])
+                    else:
+                        wait(self._busy, 0.2, FIRST_COMPLETED)
+                    self._hand_out()
         except BaseException:
-            wait(self._busy, SECONDS_TO_SAVE)
-            self._pool.shutdown(kill_workers=True)
+            self._stop_helpers()
             raise
         finally:
             torch.set_num_threads(self._cores)
+
+    def _stop_helpers(self) -> None:
+        # On Windows a signal would kill them, and Ctrl-C reaches them anyway.
+        for helper in self._helpers if os.name == "posix" else ():
+            with suppress(ProcessLookupError):
+                os.kill(helper, signal.SIGINT)
+        wait([future for future, stack in self._busy.items() if stack], SECONDS_TO_SAVE)
+        self._pool.shutdown(kill_workers=True)
 
     def _on_progress(self, stack: Stack, fraction: float) -> None:
         self._runner.on_progress(stack, fraction)
@@ -75,9 +90,12 @@ class Crew:
     def _hand_out(self) -> None:
         for future in [future for future in self._busy if future.done()]:
             stack = self._busy.pop(future)
-            if future.exception():
+            if error := future.exception():
+                if not isinstance(error, StoppedError):
+                    log.warning("A helper process failed, so this takes longer: %s", error)
                 self._waiting += [stack] if stack else []
                 continue
+            self._helpers.add(future.result())
             if stack:
                 self._runner.on_finished(stack)
             if self._waiting:
@@ -95,15 +113,17 @@ class Crew:
             self._waiting.append(stack)
 
 
-def _get_ready() -> None:
+def _get_ready() -> int:
     """Unpickling this imports torch, which takes seconds."""
+    return os.getpid()
 
 
 def _help(
     stack: Stack, data: dict[str, Data], runs_dir: Path, config_dir: Path | None, threads: int
-) -> None:
+) -> int:
     torch.set_num_threads(threads)
     with importing_from(config_dir):
         runner = Runner(Store(runs_dir), DataCache(data))
         stack.check_unchanged(runner.data)
         runner.run([stack])
+    return os.getpid()

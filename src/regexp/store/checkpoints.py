@@ -66,10 +66,12 @@ class Checkpoints:
     def __iter__(self) -> Iterator[Checkpoint]:
         for path in sorted(self._folder.glob("*.safetensors")):
             try:
-                yield Checkpoint(path, **tensors.read_header(path))
+                header = tensors.read_header(path)
+                if header["format"] <= FORMAT:  # a later version's is not ours to judge
+                    yield Checkpoint(path, **header)
             except FileNotFoundError:
                 continue
-            except (DamagedFileError, TypeError):
+            except (DamagedFileError, TypeError, KeyError):
                 _warn_of(path)
                 path.unlink(missing_ok=True)
 

@@ -47,7 +47,7 @@ class Entry:
     settings: dict[str, Any]
     """The values of the keys that the experiment sweeps or that its arms set."""
     options: dict[str, str]
-    """The names of its data set, model and optimizer."""
+    """The names of its data set, model, optimizer and trainer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +77,12 @@ class Manifest:
     search: Search | None = None
 
     @property
+    def all_entries(self) -> list[Entry]:
+        return [*self.entries, *(self.search.entries if self.search else ())]
+
+    @property
     def run_ids(self) -> list[str]:
-        return [each.id for each in (*self.entries, *(self.search.entries if self.search else ()))]
+        return [each.id for each in self.all_entries]
 
 
 Stored = TypeVar("Stored", Record, Manifest)

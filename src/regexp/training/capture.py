@@ -2,21 +2,27 @@
 
 import copy
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import torch
 
+from regexp.errors import RegexpError
 from regexp.stack.tape import Tape
 from regexp.training.compilation import Compilation
-from regexp.training.hardware import cudnn_settings
 from regexp.training.learner import Learner
+from regexp.training.runtime import cudnn_settings
 
 Work = Callable[[Learner, int], object]
 """Does its part of a step in place, on tensors that outlive it."""
 
 # Graphs on one stream share their memory, which stays for as long as one of them does.
 _LATEST: dict[torch.cuda.Stream, torch.cuda.CUDAGraph] = {}
+
+
+class CaptureError(RegexpError):
+    """It ends the command: after a spoilt capture, torch cannot make another."""
 
 
 def repeated(learner: Learner, work: Work, compiled: bool = False) -> Callable[[int], object]:
@@ -76,15 +82,36 @@ def record(work: Callable[[], object]) -> Callable[[], None]:
     stream, graph = torch.cuda.current_stream(), torch.cuda.CUDAGraph()
     if torch.cuda.memory_reserved() > torch.cuda.get_device_properties().total_memory / 3:
         torch.cuda.empty_cache()  # a capture cannot take back what the first steps left cached
-    pool = _LATEST[stream].pool() if stream in _LATEST else None
-    collects = gc.isenabled()
-    gc.disable()  # collecting an old graph would spoil the capture
-    graph.capture_begin(pool, capture_error_mode="thread_local")
-    try:
-        work()
-    finally:
-        graph.capture_end()
-        if collects:
-            gc.enable()
+    with _left_alone():
+        graph.capture_begin(_LATEST[stream].pool() if stream in _LATEST else None, "thread_local")
+        try:
+            work()
+        finally:
+            _end(graph)
     _LATEST[stream] = graph
     return graph.replay
+
+
+def _end(graph: torch.cuda.CUDAGraph) -> None:
+    try:
+        graph.capture_end()
+    except RuntimeError as error:
+        raise CaptureError(
+            f"The step cannot be captured ({str(error.__context__ or error).splitlines()[0]}). "
+            "Repeat the command with trainer.capture=false."
+        ) from error
+
+
+@contextmanager
+def _left_alone() -> Iterator[None]:
+    """Collecting an old graph would spoil a capture, and later free the workspace that cuBLAS
+    keeps for the stream. Cleared on both sides, that workspace lies in the graph's own memory."""
+    collects = gc.isenabled()
+    gc.disable()
+    torch._C._cuda_clearCublasWorkspaces()
+    try:
+        yield
+    finally:
+        torch._C._cuda_clearCublasWorkspaces()
+        if collects:
+            gc.enable()

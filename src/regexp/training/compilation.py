@@ -44,7 +44,7 @@ class Compilation:
         try:
             return _BY_CODE[self._code](*self._arguments)
         except TorchDynamoException as error:  # as where Triton or a C compiler is missing
-            log.warning("Going on uncompiled, which is slower: %s", str(error).splitlines()[0])
+            log.warning("Going on uncompiled, which is slower: %s", str(error).strip()[:500])
             _BY_CODE[self._code] = trace
             return trace(*self._arguments)
 

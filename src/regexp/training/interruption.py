@@ -2,18 +2,27 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from regexp.errors import StoppedError
+
+STOPPED = "Stopped, and saved. Repeat the command to go on."
+
 
 class _Request(threading.Event):
-    def __call__(self, _number: int, _frame: object) -> None:
-        self.set()
+    def __call__(self, number: int, _frame: object) -> None:
+        if not self.is_set():
+            self._made_at = time.monotonic()
+            self.set()
+        elif number == signal.SIGINT and time.monotonic() - self._made_at > 1:
+            raise KeyboardInterrupt  # the step does not end, and the user asks again
 
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Inside another such block, this one shares its request."""
+    """A request that the block leaves unanswered is raised at its end. Nested blocks share one."""
     outer = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread():  # no other gets signals
         yield threading.Event()
@@ -27,3 +36,5 @@ def stop_requests() -> Iterator[threading.Event]:
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+        if request.is_set():
+            raise StoppedError(STOPPED)

@@ -13,12 +13,15 @@ from filelock import Timeout
 from regexp.errors import RegexpError, StoppedError
 from regexp.store.checkpoints import Checkpoint
 from regexp.store.store import Store
-from regexp.training.capture import release_graphs
-from regexp.training.hardware import device_for, tuned_for_training
+from regexp.training.capture import CaptureError, release_graphs
+from regexp.training.hardware import device_for
 from regexp.training.jobs import DataCache, Run, Stack
 from regexp.training.lanes import Turns, take_turns
 from regexp.training.records import save_failure
+from regexp.training.runtime import tuned_for_training
 from regexp.training.sitting import train
+
+PutOff = Callable[[Stack], None]
 
 log = logging.getLogger(__name__)
 
@@ -35,35 +38,29 @@ class Runner:
         with tuned_for_training():
             for wave in sorted({stack.wave for stack in stacks}):
                 later: list[Stack] = []
-                self._side_by_side([stack for stack in stacks if stack.wave == wave], later)
+                self._side_by_side([stack for stack in stacks if stack.wave == wave], later.append)
                 self._side_by_side([replace(stack, lanes=1) for stack in later], None)
 
-    def _side_by_side(self, stacks: Sequence[Stack], later: list[Stack] | None) -> None:
+    def _side_by_side(self, stacks: Sequence[Stack], put_off: PutOff | None) -> None:
         for device, group in groupby(stacks, lambda stack: device_for(stack.runs[0].spec)):
             together = list(group)
             lanes = min(len(together), *(stack.lanes for stack in together))
-            works = (self._locked(replace(stack, lanes=lanes), later) for stack in together)
+            works = (self._locked(replace(stack, lanes=lanes), put_off) for stack in together)
             try:
                 take_turns(works, device, lanes)
             finally:
                 release_graphs()
 
-    def _locked(self, stack: Stack, later: list[Stack] | None) -> Turns:
-        lock = self.store.lock(stack.key)
+    def _locked(self, stack: Stack, put_off: PutOff | None) -> Turns:
         try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            if later is not None:
-                return later.append(stack)
-            log.info("Waiting for another process that is training %s.", stack.label)
-            held = lock.acquire()
-        try:
-            with held:
+            with self.store.lock(stack.key).acquire(blocking=False):
                 yield from self._unfinished(stack)
-        except torch.OutOfMemoryError:
-            if later is None:
-                raise
-            return later.append(stack)
+        except (Timeout, torch.OutOfMemoryError):
+            if put_off:
+                return put_off(stack)
+            log.info("Waiting for another process that is training %s.", stack.label)
+            with self.store.lock(stack.key):
+                yield from self._unfinished(stack)
         return self.on_finished(stack)
 
     def _unfinished(self, stack: Stack) -> Turns:
@@ -86,7 +83,7 @@ class Runner:
         try:
             data, progress = [self.data(run.spec) for run in runs], partial(self.on_progress, stack)
             return (yield from train(self.store, stack.label, runs, data, checkpoint, progress))
-        except (StoppedError, OSError):
+        except (StoppedError, CaptureError, OSError):
             raise
         except RegexpError as error:
             failure = str(error)

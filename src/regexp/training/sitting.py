@@ -10,7 +10,7 @@ from regexp.datasets.base import Data
 from regexp.errors import StoppedError
 from regexp.store.checkpoints import Checkpoint
 from regexp.store.store import Store
-from regexp.training.interruption import stop_requests
+from regexp.training.interruption import STOPPED, stop_requests
 from regexp.training.jobs import Run
 from regexp.training.lanes import TURN_SECONDS, Turns
 from regexp.training.learner import Learner
@@ -71,7 +71,7 @@ def train(
                 on_progress(step / learner.steps)
                 if stop.is_set():
                     save()
-                    raise StoppedError("Stopped, and saved. Repeat the command to go on.")
+                    raise StoppedError(STOPPED)
                 if training.has_evaluated or time.monotonic() - clock.turn_began > TURN_SECONDS:
                     yield from clock.pause()
                     if time.monotonic() - saved_at >= learner.trainer.checkpoint_seconds:
@@ -79,7 +79,7 @@ def train(
         except GeneratorExit:  # a stack beside this one has stopped the command
             save()
             raise
-    save()  # so that a stop while measuring, or between two members' files, costs no training
+        save()  # so that a stop while measuring or storing costs no training
     outcome = training.finish()
     yield from clock.pause()
     save_outcome(store, runs, learner, outcome, clock.read())

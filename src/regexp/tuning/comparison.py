@@ -36,10 +36,14 @@ class Comparison:
                 raise UsageError(
                     f"compare does its own sweeps and folds. Leave out {override.text}."
                 )
+            if override.key.partition(".")[0] == "probe":
+                raise UsageError(f"compare chooses its own probes. Leave out {override.text}.")
         seeds = [override.values[0] for override in request.overrides if override.key == "seed"]
         self._seed = checked(Whole, seeds[-1] if seeds else 0, "seed")
         overrides = tuple(override for override in request.overrides if override.key != "seed")
-        self._request, self._data = replace(request, overrides=overrides), DataCache()
+        # With no validation split there are folds, and a method that needs one still gets it.
+        kept = tuple(o for o in overrides if (o.key, *o.values) != ("dataset.val_size", 0))
+        self._request, self._data = replace(request, overrides=kept), DataCache()
 
         # A plain run shows what the data and the model are. It has no methods to override.
         plain = tuple(

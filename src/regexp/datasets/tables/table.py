@@ -70,7 +70,11 @@ class Table(OwnData):
         numeric = {column["name"]: "mean" in column for column in fitted["columns"]}
         if isinstance(rows, str | Path):
             path = own.existing(str(rows), "predict", MOST_BYTES)
-            table, decimal = Columns(read_cells(path, next(iter(numeric)))), str(self.decimal)
+            sheet = self.sheet if path.resolve() == Path(self.path).resolve() else None
+            table, decimal = (
+                Columns(read_cells(path, next(iter(numeric)), sheet)),
+                str(self.decimal),
+            )
         else:
             table, decimal = Columns(as_cells(pd.DataFrame(rows), "the rows")), "auto"
         columns = {name: table[name] for name in numeric}

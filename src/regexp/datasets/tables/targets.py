@@ -88,9 +88,7 @@ def choose_target(column: Column, task: Task, as_written: bool, mark: str) -> Ta
         commonest = {key: cells[0] for key, cells in column.spellings.items()}
         return Target(False, True, False, commonest, column.doubts())
     has_classes = own.numbers_are_classes(column.numbers(mark), task)
-    taken, other = ("classes", "regression") if has_classes else ("a quantity", "classification")
-    note = f"'{column.name}' is taken as {taken}; if not, add dataset.task={other}."
-    notes = [note] if task == "auto" else []
+    notes = [own.task_note(f"'{column.name}'", has_classes)] if task == "auto" else []
     if has_classes and (padded := column.is_zero_padded).any():
         notes.append(f"{column.cite(padded)}, so the classes are codes, and 01 is not 1.")
         return Target(False, True, True, {}, notes)

@@ -3,10 +3,8 @@
 import hashlib
 import json
 import logging
-import multiprocessing
 import os
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +13,7 @@ import jinja2
 
 from regexp.errors import RegexpError
 from regexp.files import write_atomically
-from regexp.report.output import report_code
+from regexp.report.output import INDEX, report_code
 from regexp.report.page.sections import Section, Source
 from regexp.report.results import FULL_SIZE
 from regexp.store.packs import shipped_folder
@@ -39,18 +37,17 @@ class Page:
     verdicts: dict[str, int]
 
 
-def write_page(store: Store, style: str, processes: bool = False) -> Page:
-    """`processes` draws in parallel, which needs a program that can be imported safely."""
-    path, index = store.report_folder / "index.html", store.report_folder / ".written.json"
+def write_page(store: Store, style: str) -> Page:
+    path, index = store.report_folder / "index.html", store.report_folder / INDEX
     if (page := _unchanged(path, index, store, style)) is not None:
         return page
     # A comparison that is still searching has no entries yet.
     manifests = {manifest.name: manifest for manifest in store.manifests() if manifest.entries}
     candidates = _candidates(store, manifests)
     sources = list(dict.fromkeys([*(each[0] for each in candidates), *map(Source, manifests)]))
-    sections = _draw(sources, store, style, processes)
+    sections = _draw(sources, store, style)
     for _, *fallbacks in (each for each in candidates if each[0] not in sections):
-        sections |= _draw([source for source in fallbacks if source.reference], store, style, False)
+        sections |= _draw([source for source in fallbacks if source.reference], store, style)
     chosen = [first for each in candidates for first in [s for s in each if s in sections][:1]]
 
     lecture = sorted((sections[source] for source in chosen), key=lambda section: section["order"])
@@ -91,14 +88,14 @@ def _candidates(store: Store, manifests: dict[str, Manifest]) -> list[list[Sourc
     ]
 
 
-def _draw(
-    sources: list[Source], store: Store, style: str, processes: bool
-) -> dict[Source, Section]:
+def _draw(sources: list[Source], store: Store, style: str) -> dict[Source, Section]:
     """An experiment that cannot be drawn is reported, and does not take the page with it."""
     draw = partial(_section_or_error, root=store.root, style=style)
-    workers = min(os.cpu_count() or 1, len(sources) // LEAST_FOR_WORKERS, 8) if processes else 0
+    workers = min(os.cpu_count() or 1, len(sources) // LEAST_FOR_WORKERS, 8)
     if workers > 1:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        from loky import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(workers) as pool:
             drawn = list(pool.map(draw, sources))
     else:
         drawn = list(map(draw, sources))
