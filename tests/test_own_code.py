@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from support import write
@@ -90,3 +91,31 @@ def test_a_run_can_start_from_an_earlier_runs_weights():
         "optimizer.lr=0", "seed=1", f"trainer.init_from='{first['id']}'", *SHORT
     ).results.iloc[0]
     assert second["test_loss"] == first["test_loss"]
+
+
+def test_a_penalty_that_sums_over_the_members_is_refused():
+    write("conf/regularizer/mine.yaml", "_target_: mine.Mine\nlam: 0.1")
+    write("conf/regularizer/mine.py", PENALTY.replace(".sum((1, 2))", ".sum()"))
+    write("conf/powers.py", "POWER = 2")
+    with pytest.raises(UsageError, match="mixes runs"):
+        regexp.train("regularizer=mine", *SHORT, config_dir="conf")
+
+
+def test_weights_are_not_put_into_a_model_whose_code_has_changed():
+    write("conf/model/net.yaml", "_target_: net.Net")
+    write("conf/model/net.py", MODULE)
+    words = ["model=net", "dataset=mnist", "budget=smoke", "seed=0", "report.figures={}"]
+    [run] = regexp.train(*words, config_dir="conf").results["id"]
+    model, images = regexp.load_model(run, config_dir="conf"), np.zeros((2, 28, 28), np.uint8)
+    assert model.predict(images).dtype == int
+    assert model.uncertainty(images).shape == (2,)
+    write("conf/model/net.py", MODULE.replace("Tanh", "ReLU"))
+    with pytest.raises(UsageError, match="has changed"):
+        regexp.load_model(run, config_dir="conf")
+
+
+def test_rows_that_make_no_sense_get_no_prediction():
+    model = regexp.load_model(*regexp.train(*SHORT).results["id"])
+    for rows, message in (([[np.nan, 1]], "NaN"), ([0.5, 1], "each of shape")):
+        with pytest.raises(UsageError, match=message):
+            model.predict(rows)

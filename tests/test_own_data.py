@@ -47,6 +47,7 @@ SAVED = {
     "another case": CLEAN.replace("outcome", " OUTCOME "),
     "NA for missing": ROWS.to_csv(index=False, na_rep="N/A"),
     "thousands": ROWS.to_csv(index=False, float_format="{:,.2f}".format),
+    "a unit": ROWS.to_csv(index=False, float_format="{:.2f} mg".format),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "pandas' index": ROWS.to_csv(),
     "a repeated header": CLEAN + CLEAN.partition("\n")[0],

@@ -123,6 +123,12 @@ def test_the_gpu_budget_starts_from_the_paper_budget():
     assert gpu == paper | {"trainer": paper["trainer"] | {"evaluations": 10}}
 
 
+def test_replacing_an_experiments_methods_is_pointed_out(cli):
+    line = "train +exp=fast_cifar budget=smoke dry_run=true"
+    assert "replaces label_smoothing" in cli(f"{line} regularizer=dropout")
+    assert "replaces" not in cli(f"{line} +regularizer=dropout augmentation=[]")
+
+
 def test_logspace():
     found = specs("regularizer=l2 regularizer.l2.lam=logspace(1e-6,1e-2,3)")
     assert [spec["regularizer"]["l2"]["lam"] for spec in found] == [1e-6, 1e-4, 1e-2]

@@ -28,7 +28,7 @@ def test_a_store_of_format_1_opens_whole(cli):
     assert Path("runs/example/boundaries.svg").is_file()
     assert "regexp train" in cli(f"runs {expected['id'][0]}")
     drawing = safetensors.numpy.load_file(next(Path("runs/store/data").iterdir()))
-    predicted = regexp.load_model(expected["id"][0]).predict(drawing["points"]).astype(int)
+    predicted = regexp.load_model(expected["id"][0]).predict(drawing["points"])
     assert (predicted != drawing["labels"]).mean() == pytest.approx(expected["train_error"][0])
 
 

@@ -24,7 +24,7 @@ sweep:
       - optimizer.lr=0.005
       - trainer={epochs:1200,batch_size:32,schedule:cosine,evaluations:60,compile:true}
     gpu:
-      - optimizer.lr=0.03
+      - optimizer.lr=0.04
       - trainer={epochs:80,batch_size:120,schedule:one_cycle,evaluations:10}
 
 report:

@@ -19,7 +19,7 @@ sweep:
       - seed=range(20)
       - dataset={train_size:null,val_size:0}
       - model.widths=[64,256,256]
-      - trainer={epochs:9,batch_size:2000,compile:true}
+      - trainer={epochs:10,batch_size:2000,compile:true}
 
 report:
   order: 12.5

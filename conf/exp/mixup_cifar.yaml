@@ -31,6 +31,7 @@ sweep:
       - regularizer.l2={lam:1e-4,biases:true}
       - optimizer.lr=0.1
       - trainer={epochs:200,batch_size:128,schedule:steps,evaluations:40,compile:true}
+      - trainer.warm_up=0.005  # one epoch, which the paper lacks: without it some seeds diverge at once
     gpu: [dataset=cifar10, model=preact_resnet18, seed=0, trainer.evaluations=10]
   when:
     budget=paper model=wide_resnet:

@@ -6,6 +6,7 @@ batch_size: 128  # null: the whole training set
 loss: auto  # cross_entropy, squared, hinge or exponential
 schedule: constant  # linear, cosine, one_cycle or steps
 milestones: [0.5, 0.75]  # for steps: the fractions of the run at which lr falls tenfold
+warm_up: 0.0  # the fraction of the run over which lr first rises from zero
 evaluations: 20  # points on each curve
 init_from: null  # a run's id, or an earlier arm, whose weights this run starts from
 precision: auto  # fp32, bf16 or fp64

@@ -59,8 +59,8 @@ def load_model(
     *runs: str, runs_dir: Path | str = "runs", config_dir: Path | str | None = None
 ) -> TrainedModel:
     """A run's trained model, by its id. Several ids give an ensemble that averages them."""
-    if not runs:
-        raise UsageError("Give a run's id, from the column `id` of the results.")
+    if not runs or not all(isinstance(run, str) for run in runs):
+        raise UsageError("Give ids from the results' column `id`, as in load_model(*ids).")
     return TrainedModel(Store(runs_dir), runs, Path(config_dir) if config_dir else None)
 
 

@@ -1,5 +1,7 @@
 """Use stored weights on new examples."""
 
+import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +21,7 @@ from regexp.stack.components import build
 from regexp.store.records import Record
 from regexp.store.store import Store
 from regexp.training.batches import unit_scale
+from regexp.training.identity import own_model_source
 from regexp.training.inference import dropout_as, entropy, samples
 from regexp.training.learner import Learner
 
@@ -44,10 +47,12 @@ class TrainedModel:
             raise UsageError("These runs have different classes, so they make no ensemble.")
 
     def predict(self, rows: Any, method: Method = "scaling", draws: int = 100) -> np.ndarray:
-        """Class names, or a regression's values in the target's own units."""
+        """Classes, as integers if they all are, or a regression's values in its own units."""
         mean = self._outputs(rows, method, draws).mean(0)
         if self.classes:
-            return np.asarray(np.array(self.classes, dtype=object)[mean.argmax(1)])
+            are_whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
+            names = np.array(self.classes, dtype=int if are_whole else object)
+            return np.asarray(names[mean.argmax(1)])
         return np.asarray(mean[:, 0] if mean.shape[1] == 1 else mean)
 
     def probabilities(
@@ -58,8 +63,14 @@ class TrainedModel:
             raise UsageError("This is a regression, which has no classes. Use predict.")
         return pd.DataFrame(self._outputs(rows, method, draws).mean(0), columns=list(self.classes))
 
-    def uncertainty(self, rows: Any, method: Method = "sampling", draws: int = 100) -> np.ndarray:
-        """The entropy of the prediction. For a regression, the spread of draws and members."""
+    def uncertainty(self, rows: Any, method: Method | None = None, draws: int = 100) -> np.ndarray:
+        """The entropy of the prediction. For a regression, the spread of draws and members.
+
+        By default it samples if the runs have dropout.
+        """
+        has_spread = self.classes or len(self._members) > 1
+        all_drop = all(member.has_dropout for member in self._members)
+        method = method or ("scaling" if has_spread and not all_drop else "sampling")
         outputs = self._outputs(rows, method, draws)
         if self.classes:
             return entropy(torch.from_numpy(outputs.mean(0))).numpy()
@@ -75,6 +86,12 @@ class TrainedModel:
 class _Member:
     def __init__(self, store: Store, record: Record) -> None:
         import_components(record.spec)
+        trained_with = record.provenance.get("model_source")
+        if trained_with and trained_with != own_model_source(record.spec):
+            raise UsageError(
+                f"The code of the model has changed since run {record.id}, so its weights may mean "
+                f"something else now. Restore the file, or train again: {record.command}"
+            )
         self._fitted = dict(store.data(record.data)[1])
         self.classes = tuple(self._fitted.pop("classes"))
         self._dataset: Dataset = build([record.spec["dataset"]])
@@ -85,6 +102,7 @@ class _Member:
         anywhere = {"trainer": record.spec["trainer"] | {"device": "auto"}}
         data = Data(blank, blank, blank, self.classes, self._fitted)
         self._learner = Learner([record.spec | anywhere], [data])
+        self.has_dropout = bool(dropout_as(self._learner, Dropout))
         weights = store.weights(record.id)
         for name, tensor in self._learner.tensors().items():
             tensor[0] = torch.from_numpy(weights[name])
@@ -93,6 +111,10 @@ class _Member:
         learner, dataset = self._learner, self._dataset
         try:
             x = dataset.encode(dataset.new_examples(rows, self._fitted), self._fitted)
+            if x.size != len(x) * math.prod(self._shape):
+                raise ValueError(f"give a list of examples, each of shape {list(self._shape)}.")
+            if not np.isfinite(x).all():
+                raise ValueError("they hold NaN or infinity. Fill in those values.")
             x = x.reshape(len(x), *self._shape)
         except (ValueError, TypeError, IndexError) as error:
             raise UsageError(f"These examples are not like those it trained on: {error}") from None

@@ -65,7 +65,7 @@ def _print_plan(comparison: "Comparison") -> None:
 def _print_ranking(output: "Output") -> None:
     from regexp.cli.display import print_table
     from regexp.cli.summaries import print_files
-    from regexp.report.ranking import RANKING_NOTE
+    from regexp.report.ranking import BASELINE, RANKING_NOTE
 
     ranking, results = output.outline.ranking, output.results
     assert ranking
@@ -73,6 +73,7 @@ def _print_ranking(output: "Output") -> None:
     print()
     print_table(list(table.columns), table.to_numpy().tolist())
     print(f"{RANKING_NOTE}\n\n{ranking.conclusion(results)}")
-    print(f"To train {best['method']} as it was tuned:\n  {best['command']}\n")
+    name = "the baseline" if best["method"] == BASELINE else best["method"]
+    print(f"To train {name} as it was tuned:\n  {best['command']}\n")
     print(f"Ranking: {output.folder / 'ranking.csv'}")
     print_files(output)

@@ -22,6 +22,8 @@ def print_plan(plan: Plan) -> None:
     )
     for note in plan.notes:
         print(f"Note: {note}")
+    for group, names in plan.replaced.items():
+        print(f"Note: {group}= replaces {' and '.join(names)}. To add to them, write +{group}=.")
     if manifest.budget == "smoke":
         print("This is a smoke run on generated stand-in data. It gives no verdict.")
     for name in plan.missing:

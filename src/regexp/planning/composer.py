@@ -49,7 +49,10 @@ class Composer:
     def require(self, group: str, option: Any) -> None:
         if option not in self.options(group):
             known = suggestion(str(option), self.options(group))
-            raise UsageError(f"There is no {group} named {option}. {known}")
+            own = (
+                "" if self.config_dir else " For one of your own, give --config-dir (config_dir=)."
+            )
+            raise UsageError(f"There is no {group} named {option}. {known}{own}")
 
     def load(self, overrides: Sequence[str]) -> DictConfig:
         """The whole config, Hydra's own node included."""

@@ -71,9 +71,11 @@ def _parse(line: str, origin: Origin, parser: OverridesParser) -> Override:
         listed = tuple(_plain(parsed._convert_value(v)) for v in islice(values, MOST_RUNS + 1))
     except (HydraException, ValueError, ArithmeticError, RecursionError) as error:
         detail = str(error).split("\nSee https")[0].splitlines()[-1].strip()
+        is_telling = len(detail) > 1 and not detail.startswith("Available")
         raise UsageError(
-            f"Cannot read the override {line}" + (f" ({detail})" if len(detail) > 1 else "") + ". "
-            "Write key=value, key=a,b,c or key=[a,b], and put other punctuation in quotes."
+            f"Cannot read the override {line}" + (f" ({detail})" if is_telling else "") + ". "
+            "Write key=value, key=a,b,c or key=[a,b], and put other punctuation in quotes, as in "
+            """'key=["a (b)"]'."""
         ) from None
     if not listed:
         raise UsageError(f"{line} has no values. Give it at least one.")

@@ -37,6 +37,20 @@ class Plan:
         datasets = {digest(run.spec["dataset"]): run.spec for run in self.runs}.values()
         return list(dict.fromkeys(note for spec in datasets for note in self.data(spec).notes))
 
+    @property
+    def replaced(self) -> dict[str, list[str]]:
+        """By group, the experiment's own methods that the command's choice has pushed out."""
+        chosen = [o for o in self.request.overrides if not (o.adds or o.deletes) and any(o.values)]
+        found = {
+            group: [
+                name
+                for name in self.request.config[group]
+                if not any(name in run.spec[group] for run in self.runs)
+            ]
+            for group in {o.key for o in chosen} & {"regularizer", "augmentation"}
+        }
+        return {group: names for group, names in sorted(found.items()) if names and self.runs}
+
 
 def make_plan(request: Request, data: DataCache | None = None) -> Plan:
     """Every check happens here, before anything is trained or written."""

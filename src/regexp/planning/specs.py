@@ -51,7 +51,7 @@ def import_components(config: Config) -> None:
         except Exception as error:  # importing runs the user's file
             raise UsageError(
                 f"Cannot load {settings[TARGET]} for {key}: {type(error).__name__}: {error}. "
-                "Its file belongs beside its YAML, or at the top of the --config-dir."
+                "Its file belongs beside its YAML, or at the top of the --config-dir (config_dir=)."
             ) from error
         bases = BASES[key.partition(".")[0]]
         if not (isinstance(component, type) and issubclass(component, bases)):
@@ -73,6 +73,8 @@ def keys_of(config: Config) -> set[str]:
 
 
 def unknown_key(key: str, known: Iterable[str]) -> UsageError:
+    if key in ("dataset.path", "dataset.target"):
+        return UsageError(f"This data set has no key {key}. For a table, add dataset=table.")
     known = sorted(each for each in known if not each.endswith(TARGET))
     parent, _, last = key.rpartition(".")
     siblings = [each for each in known if each.rpartition(".")[0] == parent] if parent else []

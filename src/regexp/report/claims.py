@@ -40,11 +40,16 @@ class _Claim:
     budgets: list[str] | None = None
     """If given, the only budgets that have the runs for this claim."""
 
+    @property
+    def selectors(self) -> list[dict[str, Any]]:
+        return [self.of]
+
     def _unanswered(self, claim: str, *sides: Results) -> Finding | None:
         statuses = [status for side in sides for status in side.runs["status"]]
         reason = None
         if any(side.runs.empty for side in sides):
-            reason = "This sweep does not have the runs that the claim is about."
+            needs = " and ".join(Wording({}).settings(each) for each in self.selectors if each)
+            reason = f"This sweep does not have the runs that the claim is about: {needs}."
         elif waiting := statuses.count(NOT_RUN) + statuses.count("failed"):
             reason = f"{waiting} of its {counted(len(statuses), 'run')} failed or have not run."
         elif diverged := statuses.count("diverged"):  # leaving them out would flatter their side
@@ -70,6 +75,10 @@ class Comparison(_Claim):
     """Compare in decades, for a positive metric that spans many."""
     diverged_as: float | None = None
     """The value of `metric` for a run that diverged, where divergence is the very point."""
+
+    @property
+    def selectors(self) -> list[dict[str, Any]]:
+        return [self.of, self.than or {}]
 
     def findings(self, results: Results, wording: Wording) -> Iterator[Finding]:
         """One for each combination of the swept values that the claim leaves open."""

@@ -75,13 +75,14 @@ class Figure:
         )
         rows, line = math.ceil(count / columns), style.points / 72
         panel_width = style.panel_inches[0] * max(self.width, 1.5 / columns)
-        width = columns * panel_width
+        width = min(columns * panel_width, style.most_inches)
+        panel_height = style.panel_inches[1] * self.height * width / columns / panel_width
         letters = int(width / line / 0.6)
         captions = dict.fromkeys(panel.caption for panel, _, _ in drawn if panel.caption)
         source = basis(drawn[0][0].source(results), wording)
         note = textwrap.wrap(" ".join([source, *captions]), int(letters * 1.45))
         note_height = (len(note) + 0.6) * line
-        height = rows * style.panel_inches[1] * self.height + note_height + 3.5 * line
+        height = rows * panel_height + note_height + 3.5 * line
         figure = Canvas((width, height), dpi=style.dpi, layout="constrained")
         FigureCanvasAgg(figure)
         for place, (panel, heading, part) in enumerate(drawn, 1):
@@ -116,6 +117,8 @@ def basis(results: Results, wording: Wording) -> str:
     origin = "Reference results" if results.is_reference else "Your runs"
     data = " and ".join(wording.name(name) for name in runs["dataset"].unique())
     seeds = counted(results.done["seed"].nunique(), "seed")
+    sizes = {results.records[run].examples for run in results.done["id"] if run}
+    data += f", {counted(sizes.pop(), 'example')}" if len(sizes) == 1 else ""
     parts = [f"{origin}: {data}, {results.manifest.budget} budget, {seeds}."]
     for status, phrase in ((NOT_RUN, "not yet run"), ("diverged",) * 2, ("failed",) * 2):
         if count := int((statuses == status).sum()):

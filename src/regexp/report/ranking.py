@@ -115,7 +115,7 @@ class Ranking:
             }
             # Each method has L2 decay beside it, which may be all of its gain.
             if row["verdict"] == "better" and row["method"] != DECAY and not row["beats_l2"]:
-                line["verdict"] = f"better, but not than {DECAY}"
+                line["verdict"] = f"better, but may be just its {DECAY}"
             if self.published:
                 known = self.published.get(row["method"])
                 line[self.source] = f"{known:.2f}%" if known else ""
@@ -158,7 +158,7 @@ class Ranking:
                 return "No winner: nothing clearly beats the baseline on this test set."
             return (
                 f"No winner: {best} is best on validation data, but does not clearly beat the "
-                f"baseline on the test set. There {', '.join(others)} did, which is only a hint."
+                f"baseline on the test set. These do, which is only a hint: {', '.join(others)}."
             )
         gain, low, high = (number(-value) for value in paired(results, best, BASELINE))
         sentence = (

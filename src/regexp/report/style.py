@@ -9,7 +9,7 @@ StyleName = Literal["slides", "paper"]
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, GREY, INK = "#CC79A7", "#56B4E9", "#BBAA22", "#666666", "#1A1A1A"
-PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, INK, GREY)
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, YELLOW, GREY)
 
 METHOD_COLOURS = {
     **dict.fromkeys(("none", "erm", "erm_noisy"), GREY),
@@ -38,6 +38,8 @@ class Style:
     points: float
     dpi: int
     shows_title: bool
+    most_inches: float
+    """Across."""
 
     def settings(self) -> dict[str, Any]:
         size = self.points
@@ -59,6 +61,6 @@ class Style:
 
 
 STYLES: dict[str, Style] = {
-    "slides": Style(panel_inches=(4.5, 3.9), points=13, dpi=130, shows_title=True),
-    "paper": Style(panel_inches=(2.6, 2.25), points=7.5, dpi=300, shows_title=False),
+    "slides": Style(panel_inches=(4.5, 3.9), points=13, dpi=130, shows_title=True, most_inches=20),
+    "paper": Style(panel_inches=(2.6, 2.25), points=7.5, dpi=300, shows_title=False, most_inches=7),
 }

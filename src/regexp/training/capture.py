@@ -45,9 +45,11 @@ def captures(learner: Learner) -> bool:
 
 
 def release_graphs() -> None:
-    if _LATEST:
+    """Give back their memory, and all that is cached: a capture cannot reclaim that by itself."""
+    if torch.cuda.is_initialized():
         _LATEST.clear()
         gc.collect()
+        torch._C._cuda_clearCublasWorkspaces()
         torch.cuda.empty_cache()
 
 

@@ -13,7 +13,6 @@ from torch import Tensor, fx
 
 Pass = Callable[[], tuple[Tensor, Tensor]]
 
-OPTIONS: dict[str, Any] = {}
 _BY_CODE: dict[str, Callable[..., Any]] = {}
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ class Compilation:
         from torch._dynamo.exc import TorchDynamoException
 
         log.info("Compiling the step, once for all runs of this shape.")
-        _BY_CODE[self._code] = torch.compile(trace, fullgraph=True, dynamic=False, options=OPTIONS)
+        _BY_CODE[self._code] = torch.compile(trace, fullgraph=True, dynamic=False)
         try:
             return _BY_CODE[self._code](*self._arguments)
         except TorchDynamoException as error:  # as where Triton or a C compiler is missing

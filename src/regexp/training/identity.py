@@ -45,6 +45,13 @@ def source_of(spec: Settings) -> str:
     return _source_hash(frozenset(class_named(target) for target in _targets(spec)))
 
 
+def own_model_source(spec: Settings) -> str | None:
+    """A hash of the user's files that define the model, which an upgrade leaves as it is."""
+    texts = _sources([class_named(spec["model"][TARGET]).__module__])
+    own = {name: text for name, text in texts.items() if name.partition(".")[0] != "regexp"}
+    return digest(own) if own else None
+
+
 def _targets(settings: Settings) -> Iterator[str]:
     for key, value in settings.items():
         if key == TARGET:
@@ -55,8 +62,12 @@ def _targets(settings: Settings) -> Iterator[str]:
 
 @cache
 def _source_hash(classes: frozenset[type]) -> str:
+    modules = [component.__module__ for component in classes]
+    return digest(_sources([loop.__name__, warm_start.__name__, *modules]))
+
+
+def _sources(waiting: list[str]) -> dict[str, str]:
     texts: dict[str, str] = {}
-    waiting = [loop.__name__, warm_start.__name__, *(component.__module__ for component in classes)]
     named, seen = set(waiting), set()
     while waiting:
         if (name := waiting.pop()) in seen:
@@ -70,7 +81,7 @@ def _source_hash(classes: frozenset[type]) -> str:
         if found and (name in named or _is_ours_or_the_users(found)):
             texts[name] = source = _source(str(found.origin), sys.modules.get(name))
             waiting += _imported(source, found.parent or "")
-    return digest(texts)
+    return texts
 
 
 def _find(name: str) -> ModuleSpec | None:

@@ -16,7 +16,7 @@ from regexp.datasets.base import Data
 from regexp.store.records import Record
 from regexp.store.store import Store
 from regexp.training.hardware import describe
-from regexp.training.identity import source_of
+from regexp.training.identity import own_model_source, source_of
 from regexp.training.jobs import Run
 from regexp.training.learner import Learner
 from regexp.training.loop import Outcome
@@ -25,13 +25,15 @@ from regexp.training.loop import Outcome
 def save_outcome(
     store: Store, runs: Sequence[Run], learner: Learner, outcome: Outcome, seconds: float
 ) -> None:
-    hardware = {
+    circumstances = {
         "device": learner.device.type,
         "processor": describe(learner.device),
         "threads": torch.get_num_threads(),
         "precision": learner.precision,
         "stack_size": len(runs),
     }
+    if source := own_model_source(runs[0].spec):
+        circumstances["model_source"] = source
     metrics = {name: values.tolist() for name, values in outcome.metrics.items()}
     curves = {name: values.tolist() for name, values in outcome.curves.items()}
     save_descriptions(store, learner.data.members)
@@ -43,7 +45,7 @@ def save_outcome(
         record = _record(
             run,
             data,
-            hardware,
+            circumstances,
             status="diverged" if diverged else "done",
             metrics=measured | {"seconds": round(seconds / len(runs), 4)},
             curves={n: list(map(_finite, values[member][:points])) for n, values in curves.items()},
@@ -66,7 +68,7 @@ def save_failure(store: Store, run: Run, data: Data, error: str) -> None:
     store.save_run(_record(run, data, {}, status="failed", error=error))
 
 
-def _record(run: Run, data: Data, hardware: dict[str, Any], **result: Any) -> Record:
+def _record(run: Run, data: Data, circumstances: dict[str, Any], **result: Any) -> Record:
     return Record(
         id=run.id,
         spec=run.spec,
@@ -75,7 +77,7 @@ def _record(run: Run, data: Data, hardware: dict[str, Any], **result: Any) -> Re
         examples=len(data.train),
         stand_in=data.stand_in,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
-        provenance={"source": source_of(run.spec), **_versions(), **hardware},
+        provenance={"source": source_of(run.spec), **_versions(), **circumstances},
         **result,
     )
 

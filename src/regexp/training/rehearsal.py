@@ -30,9 +30,12 @@ def rehearse(specs: Sequence[Settings], data: Sequence[Data]) -> tuple[int, int]
     sample = Examples(first.train.x[:2], first.train.y[:2])
     try:
         with torch.random.fork_rng(devices=[]):
-            learner = Learner(specs[-1:], [replace(first, train=sample, val=sample, test=sample)])
+            few = replace(first, train=sample, val=sample, test=sample)
+            learner = Learner(specs[-1:], [few])
             _check_components(specs, _problem(learner, first))
             _check_outputs(learner)
+            if is_stackable(model) and not learner.is_capturable:
+                _check_members_stay_apart(Learner([specs[-1]] * 2, [few] * 2))
     except UsageError:
         raise
     except Exception as error:  # a component may be the user's, and raise anything
@@ -83,6 +86,16 @@ def _check_outputs(learner: Learner) -> None:
         )
     for regularizer in learner.regularizers.values():
         regularizer.penalty(learner.parameters)
+
+
+def _check_members_stay_apart(pair: Learner) -> None:
+    """The likeliest slip in the user's code, and one that would spoil the runs beside it."""
+    gradient = pair.parameters.gradient(pair.objective(0, whole=False)[0])
+    if any(part[1].nan_to_num().any() for part in gradient.values()):
+        raise UsageError(
+            "One of your components mixes runs that train side by side. Keep the first axis of "
+            "every tensor: write w.sum((1, 2)), not w.sum()."
+        )
 
 
 def _step_bytes(learner: Learner, examples: int) -> int:

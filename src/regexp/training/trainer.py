@@ -26,6 +26,7 @@ class Trainer:
     loss: LossName
     schedule: Literal["constant", "linear", "cosine", "one_cycle", "steps"]
     milestones: Sequence[Fraction]
+    warm_up: Fraction = 0.0
     evaluations: Count
     init_from: str | None
     precision: Literal["auto", "fp32", "bf16", "fp64"]
@@ -47,6 +48,9 @@ class Trainer:
         return self.epochs or max(LEAST_DEFAULT_EPOCHS, math.ceil(self.steps / steps_per_epoch))
 
     def lr_factor(self, step: int, steps: int) -> float:
+        return self._scheduled(step, steps) * min((step + 1) / max(self.warm_up * steps, 1), 1)
+
+    def _scheduled(self, step: int, steps: int) -> float:
         done = step / steps
         if self.schedule == "linear":
             return 1 - done

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from regexp.datasets.tables.cells import Cells
 from regexp.datasets.tables.text import fold, tidy
-from regexp.datasets.tables.values import read_values
+from regexp.datasets.tables.values import read_values, shared_unit
 from regexp.errors import UsageError, suggestion
 
 MOSTLY, MOST_LISTED = 0.8, 40
@@ -24,10 +24,18 @@ class Column:
     missing: np.ndarray
     by_point: np.ndarray
     by_comma: np.ndarray
+    unit: str = ""
+
+    def without_unit(self) -> "Column":
+        if self.is_number.any() or not (unit := shared_unit(self.text[~self.missing])):
+            return self
+        bare = np.array([cell.strip().removesuffix(unit).strip() for cell in self.text], object)
+        _, by_point, by_comma = read_values(bare)
+        return replace(self, by_point=by_point, by_comma=by_comma, unit=unit)
 
     def __getitem__(self, rows: np.ndarray) -> "Column":
-        arrays = (self.lines, self.text, self.missing, self.by_point, self.by_comma)
-        return Column(self.name, self.source, *(array[rows] for array in arrays))
+        arrays = ("lines", "text", "missing", "by_point", "by_comma")
+        return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
     def cite(self, rows: np.ndarray) -> str:
         """Names the first cell that the mask `rows` selects."""
@@ -102,7 +110,7 @@ class Columns:
         self.source, self.delimiter, self.notes = cells.source, cells.delimiter, cells.notes
         text = cells.text.T
         self.all = [
-            Column(name or f"unnamed {number}", cells.source, cells.lines, *arrays)
+            Column(name or f"unnamed {number}", cells.source, cells.lines, *arrays).without_unit()
             for number, (name, *arrays) in enumerate(
                 zip(cells.names, text, *read_values(text), strict=True), 1
             )

@@ -40,3 +40,12 @@ def encode_columns(x: np.ndarray, columns: Sequence[Column]) -> np.ndarray:
         if column["gaps"]:
             inputs.append(np.isnan(numbers))
     return np.stack(inputs, axis=1).astype(np.float32)
+
+
+def unseen_categories(x: np.ndarray, columns: Sequence[Column]) -> list[tuple[str, str]]:
+    """For each column that has any, its name and the first."""
+    return [
+        (column["name"], min(unseen))
+        for values, column in zip(x.T, columns, strict=True)
+        if "categories" in column and (unseen := set(values) - {"", *column["categories"]})
+    ]

@@ -62,6 +62,8 @@ def _why_useless(column: Column) -> str | None:
     if np.mean([bool(DATE.fullmatch(fold(cell))) for cell in cells[:200]]) >= MOSTLY:
         return "it holds dates; give a number, such as an age, instead"
     if distinct > max(20, len(cells) / 2) or distinct == len(column.text):
+        if ID_NAME.fullmatch(column.name):
+            return "it is an id"
         words = column.cite(column.is_word) if column.is_word.any() else "It has many spellings"
         return f"it is an id or free text. {words}; to use numbers, leave only them in the cells"
     return None
@@ -85,6 +87,9 @@ def _number_doubts(column: Column) -> list[str]:
     name, numbers = column.name, _either_reading(column)
     if len(numbers) > 2 and (np.diff(np.sort(numbers)) == 1).all():
         return [f"'{name}' counts up by one; if it is an id, add dataset.drop=[{name}]."]
+    if column.unit:
+        mend = f"if not, add dataset.categorical=[{name}]"
+        return [f"'{name}' is taken as a quantity in {column.unit}; {mend}."]
     if ID_NAME.fullmatch(name) or column.is_zero_padded.any():
         return [f"'{name}' is taken as a quantity; for codes, add dataset.categorical=[{name}]."]
     return []

@@ -1,5 +1,6 @@
 """A table with a target column: CSV, TSV, Excel or Parquet."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,11 +15,13 @@ from regexp.datasets.base import Examples, Fitted
 from regexp.datasets.own import Labelled, OwnData, Task
 from regexp.datasets.tables.cells import MOST_BYTES, as_cells, read_cells
 from regexp.datasets.tables.columns import Column, Columns
-from regexp.datasets.tables.encoding import encode_columns, fit_columns
+from regexp.datasets.tables.encoding import encode_columns, fit_columns, unseen_categories
 from regexp.datasets.tables.features import choose_features
 from regexp.datasets.tables.targets import choose_target, example_rows
 from regexp.datasets.tables.text import fold
 from regexp.errors import UsageError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,10 +79,13 @@ class Table(OwnData):
                 str(self.decimal),
             )
         else:
-            table, decimal = Columns(as_cells(pd.DataFrame(rows), "the rows")), "auto"
+            table, decimal = Columns(as_cells(pd.DataFrame(rows), "the input")), "auto"
         columns = {name: table[name] for name in numeric}
         mark = table.decimal_mark(decimal, (columns[name] for name in numeric if numeric[name]))
-        return _inputs(columns, numeric, self.categorical, mark)
+        x = _inputs(columns, numeric, self.categorical, mark)
+        for name, value in unseen_categories(x, fitted["columns"]):
+            log.warning("The model has no input for '%s' under '%s', and ignores it.", value, name)
+        return x
 
 
 @lru_cache(maxsize=2)

@@ -12,6 +12,7 @@ MISSING = ["", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "?", "-", "--
 SYMBOLS = "%$€£¥ "
 PLAIN = rf"-?[0-9.,{TYPED_POINT}]*(e[+-]?[0-9]+)?"
 SPACED = re.compile(r"[0-9]{1,3}([ '][0-9]{3})+([.,][0-9]*)?")
+WITH_UNIT = re.compile(r"-?[0-9][0-9.,]*(?P<unit>(\s|[^\W\d]|°)[^\d\s.,-]{1,8})")
 # T separates thousands (or lakhs, as in 1,23,456), and D is the decimal mark.
 _WHOLE = "[0-9]+|[1-9][0-9]{0,2}([T][0-9]{3})+|[1-9][0-9]?([T][0-9]{2})+[T][0-9]{3}"
 _NUMBER = f"-?(({_WHOLE})([D][0-9]*)?|[D][0-9]+)(e[+-]?[0-9]+)?"
@@ -27,6 +28,14 @@ def read_values(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         np.concatenate(parts).reshape(text.shape) for parts in zip(*blocks, strict=True)
     )
     return missing, by_point, by_comma
+
+
+def shared_unit(cells: np.ndarray) -> str:
+    """The unit that follows a number in every one of these cells, as in 5 mg, or else ""."""
+    found = len(cells) and WITH_UNIT.fullmatch(cells[0].strip())
+    unit = found["unit"].strip() if found else ""
+    others = (WITH_UNIT.fullmatch(cell.strip()) for cell in cells)
+    return unit if unit and all(each and each["unit"].strip() == unit for each in others) else ""
 
 
 def _read_block(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -48,6 +48,8 @@ class Trials(Panel):
 
     kind: Literal["trials"]
 
+    caption = "Line: the best at each strength of the first grid. Later trials may beat it."
+
     def source(self, results: Results) -> Results:
         return results.trials()
 

@@ -8,7 +8,7 @@ import numpy as np
 from regexp.report.panels.base import Panel, arm_colours, first_has
 from regexp.report.panels.boundary import scatter_classes
 from regexp.report.results import Results
-from regexp.report.style import INK, PALETTE, PURPLE, colours_for
+from regexp.report.style import INK, PURPLE, SKY, VERMILION, YELLOW, colours_for
 from regexp.report.wording import Wording, number
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Separators(_AlongStrengths):
 
         shown = _first_seed(results)
         for rank, (values, part) in enumerate(shown.split(shown.varying())[:4]):
-            colour = [PURPLE, *PALETTE[2:4], PALETTE[5]][rank]
+            colour = [PURPLE, SKY, VERMILION, YELLOW][rank]
             line(
                 part.first_arrays()["separator"], "-", colour, wording.settings(values) or "trained"
             )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 DASHES = ("-", "--", ":", "-.")
 MOST_LINES = 8
-CAPPED = ("_accuracy", "_share", "_rate")
+CAPPED = ("_accuracy", "_share", "_rate", "_ece")
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,16 @@ class LinePanel(Panel):
         parts = evenly(results.split(keys), MOST_LINES)
         by_name = arm_colours(results)
         by_metric = [colours_for(self.methods)[name] for name in self.methods] or PALETTE
+        # A swept value does not borrow the colour that an arm has in the next panel.
+        arms = {by_name[entry.arm] for entry in results.manifest.entries}
+        by_place = sorted(PALETTE, key=lambda colour: len(arms) > 1 and colour in arms)
         lines = []
         for (values, part), place in zip(
             parts, _places([v for v, _ in parts], results), strict=True
         ):
-            colour = by_name[part.runs["arm"].iloc[0]] if set(values) <= {"arm"} else PALETTE[place]
+            colour = (
+                by_name[part.runs["arm"].iloc[0]] if set(values) <= {"arm"} else by_place[place]
+            )
             for rank, metric in enumerate(self.y):
                 names = [
                     wording.settings(values, keys),
@@ -79,11 +84,9 @@ class LinePanel(Panel):
         scale = 100 if is_fraction(line.metric) else 1
         look = {"color": line.colour, "linestyle": line.dashes, "marker": marker}
         axes.plot(x, scale * found.mean, label=line.label or None, **look)  # type: ignore[arg-type]
-        low = found.low
-        if np.all(~(found.mean < 0)):  # a loss or an error cannot be negative, so nor is its band
-            low = np.maximum(low, found.mean / 3 if self.log_y else 0)
+        low, high = possible_range(line.metric, found)
+        low = np.maximum(low, found.mean / 3) if self.log_y else low
         shown = found.mean > 0 if self.log_y else None
-        high = np.minimum(found.high, 1) if line.metric.endswith(CAPPED) else found.high
         band = (scale * low, scale * high)
         axes.fill_between(x, *band, where=shown, color=line.colour, alpha=0.18, linewidth=0)
 
@@ -97,6 +100,13 @@ class LinePanel(Panel):
         if self.log_y:
             axes.set_yscale("log", nonpositive="mask")
             readable_log_ticks(axes.yaxis)
+
+
+def possible_range(metric: str, found: Estimate) -> tuple[Any, Any]:
+    """The interval, cut to what the metric can be: no loss is negative, and no share above 1."""
+    is_capped = metric.endswith((*CAPPED, "_error")) and not np.any(found.mean > 1)
+    low = found.low if np.any(found.mean < 0) or "gap" in metric else np.maximum(found.low, 0)
+    return low, np.minimum(found.high, 1) if is_capped else found.high
 
 
 def _places(lines: list[dict[str, Any]], results: Results) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regexp.report.panels.base import Copy, arm_colours
-from regexp.report.panels.lines import Line, LinePanel, scale_x
+from regexp.report.panels.lines import Line, LinePanel, possible_range, scale_x
 from regexp.report.results import Results
 from regexp.report.statistics import Estimate, estimate
 from regexp.report.style import INK
@@ -130,11 +130,12 @@ def _together(estimates: list[Estimate]) -> Estimate:
 def _points(axes: "Axes", line: Line, offset: float, found: Estimate, colours: list[str]) -> None:
     """`offset`, from 0 to 1, keeps the points of different lines apart."""
     scale = 100 if is_fraction(line.metric) else 1
+    reach = np.nan_to_num(scale * np.abs(possible_range(line.metric, found) - found.mean))
     for place, colour in enumerate(colours):
         axes.errorbar(
             place + (offset - 0.5) / 2,
             scale * found.mean[place],
-            np.nan_to_num(scale * found.half_width[place]),
+            reach[:, [place]],
             fmt="o" if line.dashes == "-" else "s",
             capsize=4,
             color=colour,
