@@ -157,3 +157,6 @@ def test_the_time_left_allows_for_a_resume_and_for_stacks_that_train_elsewhere(m
     assert found.seconds_left() == pytest.approx(10 + 2 * 40)
     found.finished(stacks[1])
     assert found.seconds_left() == pytest.approx(10)
+    for now[0] in (10.001, 70):  # a quick step, then a minute of compiling
+        found.progress(stacks[0], 0.75)
+    assert found.seconds_left() == pytest.approx(10, abs=0.01)

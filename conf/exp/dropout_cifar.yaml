@@ -8,6 +8,7 @@ dataset: {train_size: 5000, val_size: 5000}
 model: {channels: [32, 48, 64, 96, 96], kernels: [3, 3, 3, 3, 1], strides: [2, 1, 2, 2, 1]}
 optimizer: {lr: 0.2, nesterov: true}
 trainer: {epochs: 32, batch_size: 100, schedule: one_cycle, evaluations: 11}
+probe: {analytic: {}}
 
 sweep:
   grid: [seed=range(3)]
@@ -31,16 +32,20 @@ report:
   order: 18
   title: Dropout on CIFAR-10
   summary: >-
-    Without dropout the training loss falls fastest, while the validation loss turns and climbs.
-    Dropout fits more slowly and generalizes better; its analytic form has no gradient noise, but in a net that averages over the image it sees too little of the variance.
+    Without dropout the validation loss turns and climbs; dropout fits more slowly and generalizes better.
+    The curves use weight scaling, under which a net trained with analytic dropout (AP2) is overconfident: it must be tested with AP2.
   formula: a = W(x ⊙ Z) / p,  Z ~ Bernoulli(p),  p = 1 − rate
-  labels: {none: no dropout, analytic: analytic dropout (AP2)}
+  labels: {none: no dropout, analytic: analytic dropout (AP2), val_analytic_loss: validation loss with AP2}
   figures:
     dropout:
       panels:
         - {kind: curves, title: Training loss, y: [train_loss]}
-        - {kind: curves, title: Validation loss, y: [val_loss]}
+        - {kind: curves, title: Validation loss, y: [val_loss], log_y: true}
         - {kind: curves, title: Validation accuracy, y: [val_accuracy]}
+    tested:
+      title: The same nets, tested with AP2
+      panels:
+        - {kind: sweep, x: arm, y: [val_analytic_loss]}
   claims:
     - claim: Dropout lowers the validation loss
       kind: less
@@ -59,9 +64,9 @@ report:
       metric: train_loss
       of: {arm: dropout}
       than: {arm: none}
-    - claim: Analytic dropout lowers the validation loss too
+    - claim: Trained and tested with AP2, analytic dropout lowers the validation loss too
       kind: less
-      metric: val_loss
+      metric: val_analytic_loss
       of: {arm: analytic}
       than: {arm: none}
       published: test loss 0.363, accuracy 94.0%, at full size (Shekhovtsov and Flach, 2019)

@@ -1,10 +1,14 @@
 """How long a command's stacks have left, when they may resume, take turns or train elsewhere."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regexp.training.jobs import Stack
+
+# A silence this much longer than any step is compilation, which will not come again.
+LEAST_PAUSE_SECONDS, LEAST_PAUSE_STEPS = 5, 1000
 
 
 @dataclass
@@ -12,8 +16,8 @@ class _Course:
     kind: str
     first: float | None = None
     """The fraction that it was first heard at."""
+    began: float = 0.0
     fraction: float = 0.0
-    seconds: float = 0.0
     pace: float | None = None
     """Seconds for the whole of it."""
 
@@ -21,24 +25,28 @@ class _Course:
 class Estimate:
     def __init__(self, stacks: Sequence[Stack]) -> None:
         self._courses = {stack.runs[0].id: _Course(stack.kind) for stack in stacks}
-        self._started = self._heard = time.monotonic()
+        self._heard, self._seconds, self._shortest = time.monotonic(), 0.0, math.inf
 
     def progress(self, stack: Stack, fraction: float) -> None:
-        """The time since the last news counts for whichever stack brings it."""
         course, before, self._heard = self._courses[stack.runs[0].id], self._heard, time.monotonic()
-        course.fraction = fraction
+        silence = self._heard - before
+        if silence < max(LEAST_PAUSE_SECONDS, LEAST_PAUSE_STEPS * self._shortest):
+            self._seconds += silence
         if course.first is None:
-            course.first = fraction
+            course.first, course.began = fraction, self._seconds
         elif fraction > course.first:
-            course.seconds += self._heard - before
-            course.pace = course.seconds / (fraction - course.first)
+            course.pace = (self._seconds - course.began) / (fraction - course.first)
+            self._shortest = min(self._shortest, silence) if fraction < 1 else self._shortest
+        course.fraction = fraction
 
     def finished(self, stack: Stack) -> float:
         """The seconds that it took here."""
-        if (course := self._courses[stack.runs[0].id]).first is not None:
-            self.progress(stack, 1.0)
-        course.fraction = 1.0
-        return course.seconds
+        course = self._courses[stack.runs[0].id]
+        if course.first is None:
+            course.fraction = 1.0
+            return 0.0
+        self.progress(stack, 1.0)
+        return self._seconds - course.began
 
     def seconds_left(self) -> float | None:
         """A stack weighs as much as the last of its kind, or failing that as the average."""
@@ -50,4 +58,4 @@ class Estimate:
             weight = course.pace or paces.get(course.kind) or sum(paces.values()) / len(paces)
             done += weight * (course.fraction - (course.first or 0))
             left += weight * (1 - course.fraction)
-        return (time.monotonic() - self._started) * left / done
+        return self._seconds * left / done

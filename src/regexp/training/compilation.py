@@ -38,7 +38,7 @@ class Compilation:
     def _compile_and_run(self, trace: fx.GraphModule) -> Any:
         from torch._dynamo.exc import TorchDynamoException
 
-        log.info("Compiling the step, once for all runs of this shape.")
+        log.info("Compiling a new shape of step. Later runs reuse it.")
         _BY_CODE[self._code] = torch.compile(trace, fullgraph=True, dynamic=False)
         try:
             return _BY_CODE[self._code](*self._arguments)

@@ -47,7 +47,8 @@ def source_of(spec: Settings) -> str:
 
 def own_model_source(spec: Settings) -> str | None:
     """A hash of the user's files that define the model, which an upgrade leaves as it is."""
-    texts = _sources([class_named(spec["model"][TARGET]).__module__])
+    module = class_named(spec["model"][TARGET]).__module__
+    texts = {} if module.startswith("regexp.") else _sources([module])
     own = {name: text for name, text in texts.items() if name.partition(".")[0] != "regexp"}
     return digest(own) if own else None
 

@@ -25,6 +25,7 @@ from regexp.training.loop import Outcome
 def save_outcome(
     store: Store, runs: Sequence[Run], learner: Learner, outcome: Outcome, seconds: float
 ) -> None:
+    """`seconds` is each run's share of the time."""
     circumstances = {
         "device": learner.device.type,
         "processor": describe(learner.device),
@@ -47,7 +48,7 @@ def save_outcome(
             data,
             circumstances,
             status="diverged" if diverged else "done",
-            metrics=measured | {"seconds": round(seconds / len(runs), 4)},
+            metrics=measured | {"seconds": round(seconds, 4)},
             curves={n: list(map(_finite, values[member][:points])) for n, values in curves.items()},
         )
         if diverged:

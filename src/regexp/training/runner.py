@@ -4,7 +4,6 @@ import logging
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import groupby
 
 import torch
@@ -81,8 +80,8 @@ class Runner:
         if all(self.store.is_finished(run.id) for run in runs):
             return None
         try:
-            data, progress = [self.data(run.spec) for run in runs], partial(self.on_progress, stack)
-            return (yield from train(self.store, stack.label, runs, data, checkpoint, progress))
+            data = [self.data(run.spec) for run in runs]
+            return (yield from train(self.store, stack, runs, data, checkpoint, self.on_progress))
         except (StoppedError, CaptureError, OSError):
             raise
         except RegexpError as error:

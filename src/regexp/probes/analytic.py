@@ -1,0 +1,28 @@
+"""Test a dropout net with AP2, as Shekhovtsov and Flach (2019) do.
+
+A net trained with AP2 learns scores that are to be divided by their deviation. Weight scaling
+leaves that out, and makes it overconfident.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+from torch import Tensor
+
+from regexp.probes.base import Probe
+from regexp.regularizers.analytic_dropout import AnalyticDropout
+from regexp.stack.problem import Problem
+from regexp.training.evaluation import loss_and_error
+from regexp.training.inference import dropout_as
+from regexp.training.learner import Learner
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analytic(Probe):
+    def check(self, problem: Problem) -> None:
+        self.require(problem.classifies, "a data set with classes")
+
+    def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
+        predict = partial(learner.forward, regularizers=dropout_as(learner, AnalyticDropout))
+        loss, error = loss_and_error(learner, learner.data.val, predict)
+        return {"val_analytic_loss": loss, "val_analytic_error": error}
