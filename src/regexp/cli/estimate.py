@@ -17,6 +17,7 @@ class _Course:
     first: float | None = None
     """The fraction that it was first heard at."""
     began: float = 0.0
+    began_at: float = 0.0
     fraction: float = 0.0
     pace: float | None = None
     """Seconds for the whole of it."""
@@ -33,7 +34,7 @@ class Estimate:
         if silence < max(LEAST_PAUSE_SECONDS, LEAST_PAUSE_STEPS * self._shortest):
             self._seconds += silence
         if course.first is None:
-            course.first, course.began = fraction, self._seconds
+            course.first, course.began, course.began_at = fraction, self._seconds, before
         elif fraction > course.first:
             course.pace = (self._seconds - course.began) / (fraction - course.first)
             self._shortest = min(self._shortest, silence) if fraction < 1 else self._shortest
@@ -46,7 +47,7 @@ class Estimate:
             course.fraction = 1.0
             return 0.0
         self.progress(stack, 1.0)
-        return self._seconds - course.began
+        return self._heard - course.began_at
 
     def seconds_left(self) -> float | None:
         """A stack weighs as much as the last of its kind, or failing that as the average."""

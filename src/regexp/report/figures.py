@@ -20,6 +20,7 @@ from regexp.report.wording import Wording, counted
 if TYPE_CHECKING:
     import matplotlib.figure
 
+MOST_SHRINKING = 1.3  # past this, a figure that is too wide gets fewer columns
 # Dates and version numbers are left out, so that the same results give the same bytes.
 METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
@@ -48,18 +49,30 @@ class Figure:
             return {}
         import matplotlib.style
 
-        files = {}
+        files, columns = {}, self._columns(len(drawn), style)
+        style = style.fitted(self._inches(columns, style))
         with matplotlib.style.context(["default", style.settings()]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = self._draw(drawn, results, wording, style, self.title or title)
+            figure = self._draw(drawn, columns, results, wording, style, self.title or title)
             for ending in formats:
                 figure.savefig(file := io.BytesIO(), format=ending, metadata=METADATA[ending])
                 files[ending] = file.getvalue()
         return files
 
+    def _columns(self, count: int, style: Style) -> int:
+        square = count if count <= 4 else 3 if count in (5, 6, 9) else 4
+        columns = min(count, self.columns or square)
+        while columns > 3 and self._inches(columns, style) > MOST_SHRINKING * style.most_inches:
+            columns = 2 if count == 4 else columns - 1
+        return columns
+
+    def _inches(self, columns: int, style: Style) -> float:
+        return style.panel_inches[0] * max(columns * self.width, 1.5)
+
     def _draw(
         self,
         drawn: list[Copy],
+        columns: int,
         results: Results,
         wording: Wording,
         style: Style,
@@ -69,20 +82,14 @@ class Figure:
         from matplotlib.figure import Figure as Canvas
         from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-        count = len(drawn)
-        columns = min(
-            count, self.columns or (count if count <= 4 else 3 if count in (5, 6, 9) else 4)
-        )
-        rows, line = math.ceil(count / columns), style.points / 72
-        panel_width = style.panel_inches[0] * max(self.width, 1.5 / columns)
-        width = min(columns * panel_width, style.most_inches)
-        panel_height = style.panel_inches[1] * self.height * width / columns / panel_width
+        rows, line = math.ceil(len(drawn) / columns), style.points / 72
+        width = self._inches(columns, style)
         letters = int(width / line / 0.6)
         captions = dict.fromkeys(panel.caption for panel, _, _ in drawn if panel.caption)
         source = basis(drawn[0][0].source(results), wording)
         note = textwrap.wrap(" ".join([source, *captions]), int(letters * 1.45))
         note_height = (len(note) + 0.6) * line
-        height = rows * panel_height + note_height + 3.5 * line
+        height = rows * style.panel_inches[1] * self.height + note_height + 3.5 * line
         figure = Canvas((width, height), dpi=style.dpi, layout="constrained")
         FigureCanvasAgg(figure)
         for place, (panel, heading, part) in enumerate(drawn, 1):

@@ -1,7 +1,7 @@
 """One look for every figure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 StyleName = Literal["slides", "paper"]
@@ -40,6 +40,12 @@ class Style:
     shows_title: bool
     most_inches: float
     """Across."""
+
+    def fitted(self, inches: float) -> "Style":
+        """For a figure that would be this wide: smaller in every part, if that is too wide."""
+        scale, (width, height) = min(1, self.most_inches / inches), self.panel_inches
+        panel, points = (scale * width, scale * height), scale * self.points
+        return replace(self, panel_inches=panel, points=points)
 
     def settings(self) -> dict[str, Any]:
         size = self.points

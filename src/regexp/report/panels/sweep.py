@@ -137,7 +137,7 @@ def _points(axes: "Axes", line: Line, offset: float, found: Estimate, colours: l
             scale * found.mean[place],
             reach[:, [place]],
             fmt="o" if line.dashes == "-" else "s",
-            capsize=4,
+            capsize=4 if reach[:, place].any() else 0,
             color=colour,
             label=line.label if line.label and not place else None,
         )
