@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 
+import components
 import convolutions
 import gpu
 import scaling
@@ -29,7 +30,12 @@ ON_A_CPU: dict[str, Callable[[], Iterator[Row]]] = {
     "dropout": convolutions.dropout,
     "start": scaling.start_up,
     "runs": scaling.many_runs,
-    "methods": scaling.every_method,
+    "data": scaling.much_data,
+    "memory": scaling.memory_cap,
+    "methods": components.every_method,
+    "probes": components.every_probe,
+    "figures": components.every_figure,
+    "shapes": components.other_shapes,
     "compare": tables.compare_with_grid_search,
 }
 ON_A_GPU: dict[str, Callable[[], Iterator[Row]]] = {

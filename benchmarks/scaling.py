@@ -1,11 +1,9 @@
-"""Start-up, large stores, and every method, so that nothing falls off the fast path unnoticed."""
+"""Commands: how soon they start, and how they grow with the runs and the data."""
 
 import sys
 from collections.abc import Iterator
 
-from measuring import REGEXP, Row, command, step_time
-
-from regexp.planning.composer import Composer
+from measuring import REGEXP, Row, command
 
 IMPORTS = "import torch, pandas, matplotlib.pyplot"
 
@@ -26,6 +24,11 @@ def start_up() -> Iterator[Row]:
         imports,
     )
     yield Row("`regexp report`, nothing changed", _best(*REGEXP, "report"), baseline, imports)
+    for name in ("list", "runs", "data"):
+        yield Row(f"`regexp {name}`", _best(*REGEXP, name), baseline, imports)
+    images = (*REGEXP, "train", "+exp=dropout_cifar", "arms=[none]", "trainer.epochs=1")
+    command(*images)
+    yield Row("a CIFAR-10 experiment, with nothing to train", _best(*images), baseline, imports)
     first = (*REGEXP, "train", "+exp=weight_decay_2d")
     yield Row("`train +exp=weight_decay_2d`", command(*first)[0], baseline, imports)
     yield Row("the same again, with nothing to train", _best(*first), baseline, imports)
@@ -64,22 +67,20 @@ def many_runs() -> Iterator[Row]:
         )
 
 
-def every_method() -> Iterator[Row]:
-    """The dearest three methods on each of two models, against the same step with none."""
-    composer = Composer()
-    models = {
-        "8 runs of 784-300-100-10": "dataset=mnist model.hidden=[300,100] seed=range(8)",
-        "the default convnet": "dataset=cifar10 model=convnet",
-    }
-    for model, line in models.items():
-        line += " dataset.train_size=2000 dataset.val_size=100"
-        plain = step_time(line, 0.5)
-        times = {
-            name: step_time(f"{line} {group}={name}", 0.3)
-            for group in ("regularizer", "augmentation")
-            for name in composer.options(group)
-        }
-        ordered = sorted(times, key=times.__getitem__, reverse=True)
-        for name in [*ordered[:3], ordered[len(ordered) // 2]]:
-            check = "" if name in ordered[:3] else f"the median of {len(times)} methods"
-            yield Row(f"a step of {model} with {name}", times[name], "with no method", plain, check)
+def much_data() -> Iterator[Row]:
+    line = "train dataset=mnist seed=range(4) trainer.epochs=2 trainer.device=cpu"
+    (few, less), (many, more) = (
+        command(*REGEXP, *line.split(), f"dataset.train_size={size}") for size in (5000, 50000)
+    )
+    check = f"peak {more:.2f} GB against {less:.2f} GB"
+    yield Row("4 MNIST runs on 50,000 digits", many, "ten times those on 5,000", 10 * few, check)
+
+
+def memory_cap() -> Iterator[Row]:
+    line = "train dataset=mnist dataset.train_size=1000 model.hidden=[1024] trainer.epochs=1"
+    words = [*REGEXP, *line.split(), "trainer.stack_size=64", "trainer.device=cpu"]
+    one, least = command(*words, "seed=64")
+    seconds, peak = command(*words, "seed=range(64)", "trainer.memory_gb=0.5")
+    check = f"{peak - least:.2f} GB more than one run"
+    work = "64 runs of 784-1024-10 under `trainer.memory_gb=0.5`"
+    yield Row(work, seconds, "one run", one, check, peak - least <= 0.5 * 2**30 / 1e9)

@@ -42,7 +42,7 @@ report:
   title: Mixup on CIFAR
   summary: >-
     Training on blends of two images and their labels makes the network less confident: that mends a small net's calibration, and overshoots at full size, where the error falls.
-    The quick budget's arms with 20% random labels use no crop or flip.
+    The full-size recipe adds a warm-up of one epoch to the paper's; the quick budget's arms with 20% random labels use no crop or flip.
   formula: x̃ = λxᵢ + (1 − λ)xⱼ,  ỹ = λyᵢ + (1 − λ)yⱼ,  λ ~ Beta(α, α)
   labels:
     erm: ERM
