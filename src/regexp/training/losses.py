@@ -13,7 +13,7 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 
 def cross_entropy(f: Tensor, y: Tensor) -> Tensor:
-    return -(y * f.log_softmax(1)).sum(1)
+    return (-y * f.log_softmax(1)).sum(1)
 
 
 def squared(f: Tensor, y: Tensor) -> Tensor:

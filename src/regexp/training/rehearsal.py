@@ -15,6 +15,7 @@ from regexp.training.networks import is_stackable
 
 # Copies that a step keeps, of an activation and of a parameter.
 ACTIVATION_COPIES, PARAMETER_COPIES = 6, 8
+CHECKPOINT_COPIES = 2  # made while it is written
 # On a CPU a stack is quickest while a step's tensors stay near the cache.
 MOST_MEMBERS = {"cpu": 512, "mps": 1024, "cuda": 1024}
 CPU_STEP_BYTES = 2**27
@@ -104,8 +105,11 @@ def _step_bytes(learner: Learner, examples: int) -> int:
     batch = examples if learner.optimizer.exact else min(size, examples)
     floats = ACTIVATION_COPIES * batch * learner.floats_per_example
     floats += PARAMETER_COPIES * flat.numel()
-    floats += sum(tensor.numel() for tensor in learner.optimizer.start(flat).values())
-    return floats * flat.element_size()
+    return floats * flat.element_size() + _state_bytes(learner)
+
+
+def _state_bytes(learner: Learner) -> int:
+    return sum(each.nbytes for each in learner.optimizer.start(learner.parameters.flat).values())
 
 
 def _most_members(learner: Learner, data: Sequence[Data], step_bytes: int) -> int:
@@ -116,6 +120,7 @@ def _most_members(learner: Learner, data: Sequence[Data], step_bytes: int) -> in
     most = MOST_MEMBERS[learner.device.type]
     if learner.device.type == "cpu":
         most = min(most, CPU_STEP_BYTES // step_bytes)
+        member_bytes += CHECKPOINT_COPIES * (learner.parameters.flat.nbytes + _state_bytes(learner))
     return max(1, min(trainer.stack_size or most, int(trainer.memory_gb * 2**30 / member_bytes)))
 
 
