@@ -7,7 +7,7 @@ import pytest
 from support import options, write
 
 import regexp
-from regexp.report.page import page
+from regexp.report.page import page, sections
 from regexp.report.reference import load_reference
 from regexp.store.packs import shipped_folder
 
@@ -50,12 +50,12 @@ def test_full_size_results_have_a_section_of_their_own(cli, monkeypatch):
     cli(f"{words} budget=quick,gpu reference_dir=shipped runs_dir=elsewhere")
     cli(f"{words} budget=paper")
     assert "1 experiments from your runs, 1 from the reference" in cli("report")
-    sections = re.findall('<section id="(.*?)"', Path("runs/report/index.html").read_text("utf-8"))
-    assert sections == ["tiny-quick", "tiny-paper"]
+    shown = re.findall('<section id="(.*?)"', Path("runs/report/index.html").read_text("utf-8"))
+    assert shown == ["tiny-quick", "tiny-paper"]
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli):
+def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli, monkeypatch):
     from playwright.sync_api import sync_playwright
 
     slider = {"key": "optimizer.lr", "title": HOSTILE}
@@ -67,6 +67,8 @@ def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli):
         "mine/exp/odd.yaml", f"# @package _global_\n{json.dumps(odd | {'trainer': {'epochs': 2}})}"
     )
     regexp.train("+exp=odd", config_dir="mine")
+    monkeypatch.setattr(sections, "FORMATS", ("png",))  # the page shows no other
+    monkeypatch.setattr(page, "LEAST_FOR_WORKERS", 99)
     cli("report")
     path, problems = Path("runs/report/index.html").resolve(), []
     assert path.stat().st_size < 15e6
