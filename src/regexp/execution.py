@@ -78,9 +78,8 @@ def execute(plan: Plan, observer: Observer) -> Output:
     train_missing(plan, observer, draw_when_a_seed_is_done)
     output = draw()
     if folder := plan.request.config["reference_dir"]:
-        save_reference(
-            Results.load(plan.store, plan.manifest), Path(folder)
-        )  # with no derived rows
+        stored = Results.load(plan.store, plan.manifest)  # the output has derived rows too
+        save_reference(stored, Path(folder))
     return output
 
 

@@ -11,15 +11,12 @@ from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 
-from regexp.datasets.base import Data
 from regexp.errors import StoppedError
 from regexp.planning.plan import Plan
-from regexp.planning.user_code import importing_from
-from regexp.store.store import Store
+from regexp.planning.worker import Worker
 from regexp.training.hardware import device_for
 from regexp.training.interruption import stop_requests
 from regexp.training.jobs import DataCache, Stack
@@ -104,11 +101,10 @@ class Crew:
     def _submit(self, stack: Stack) -> None:
         from loky import BrokenProcessPool
 
-        plan, folder = self._plan, self._plan.request.composer.config_dir
-        data = {DataCache.key(run.spec): plan.data(run.spec) for run in stack.runs}
-        places = (plan.store.root.resolve(), folder and folder.resolve())
+        data = DataCache({DataCache.key(run.spec): self._plan.data(run.spec) for run in stack.runs})
+        worker = Worker.of(self._plan, self._threads)
         try:
-            self._busy[self._pool.submit(_help, stack, data, *places, self._threads)] = stack
+            self._busy[self._pool.submit(_help, worker, stack, data)] = stack
         except BrokenProcessPool:
             self._waiting.append(stack)
 
@@ -118,12 +114,6 @@ def _get_ready() -> int:
     return os.getpid()
 
 
-def _help(
-    stack: Stack, data: dict[str, Data], runs_dir: Path, config_dir: Path | None, threads: int
-) -> int:
-    torch.set_num_threads(threads)
-    with importing_from(config_dir):
-        runner = Runner(Store(runs_dir), DataCache(data))
-        stack.check_unchanged(runner.data)
-        runner.run([stack])
+def _help(worker: Worker, stack: Stack, data: DataCache) -> int:
+    worker.train(stack, data)
     return os.getpid()

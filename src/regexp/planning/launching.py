@@ -3,7 +3,6 @@
 import logging
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 from hydra._internal.callbacks import Callbacks
@@ -16,10 +15,9 @@ from regexp.errors import StoppedError, UsageError
 from regexp.planning.overrides import quoted
 from regexp.planning.plan import Plan
 from regexp.planning.request import Request
-from regexp.planning.user_code import importing_from
+from regexp.planning.worker import Worker
 from regexp.store.store import Store
-from regexp.training.jobs import Stack
-from regexp.training.runner import Runner
+from regexp.training.jobs import DataCache, Stack
 
 EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 MOST_REQUEUES = 50
@@ -54,24 +52,15 @@ def launcher_config(request: Request) -> DictConfig | None:
 class _Job:
     """Travels to the worker with everything it needs, so editing a YAML changes no queued run."""
 
-    runs_dir: Path
-    config_dir: Path | None
+    worker: Worker
     stacks: list[Stack]
-    threads: int | None
 
     def __call__(self, config: DictConfig) -> None:
-        if self.threads:
-            torch.set_num_threads(self.threads)
-        stack, runner = self.stacks[config.stack], Runner(Store(self.runs_dir))
-        with (
-            importing_from(self.config_dir),
-            runner.store.free_slot(torch.cuda.device_count()) as gpu,
-        ):
+        with Store(self.worker.runs_dir).free_slot(torch.cuda.device_count()) as gpu:
             if gpu:
                 torch.cuda.set_device(gpu)
-            stack.check_unchanged(runner.data)
             try:
-                runner.run([stack])
+                self.worker.train(self.stacks[config.stack], DataCache())
             except StoppedError:
                 if "SLURM_JOB_ID" not in os.environ:
                     raise
@@ -83,13 +72,7 @@ def launch(plan: Plan, config: DictConfig) -> list[str]:
     """Returns the errors of the jobs that died."""
     composer, errors = plan.request.composer, []
     log.info("The jobs' logs go to %s.", config.hydra.sweep.dir)
-    config_dir = composer.config_dir and composer.config_dir.resolve()
-    job = _Job(
-        plan.store.root.resolve(),
-        config_dir,
-        plan.stacks,
-        threads_for_each_job(config, len(plan.stacks)),
-    )
+    job = _Job(Worker.of(plan, threads_for_each_job(config, len(plan.stacks))), plan.stacks)
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=HydraContext(composer.loader, Callbacks(config)),
         task_function=job,

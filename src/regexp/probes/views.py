@@ -18,10 +18,8 @@ class Views(Probe):
         self.require(len(problem.input_shape) == 3 and problem.classifies, "images with classes")
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
-        splits, scores = (
-            {"val": learner.data.val, "test": learner.data.test},
-            partial(_mean, learner),
-        )
+        splits = {"val": learner.data.val, "test": learner.data.test}
+        scores = partial(_mean, learner)
         return {
             f"{name}_views_error": loss_and_error(learner, split, scores)[1]
             for name, split in splits.items()

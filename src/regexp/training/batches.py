@@ -53,17 +53,20 @@ class Order:
         return step // self._steps
 
     def batch_size(self, step: int) -> int:
-        size, longer = divmod(self._examples, self._steps)
-        return size + (step % self._steps < longer)
+        return len(self._places(step))
 
     def rows(self, step: int) -> Tensor:
         """[member or 1, example]."""
-        epoch, index = divmod(step, self._steps)
+        epoch, places = self.epoch(step), self._places(step)
         if epoch not in self._shuffled:
             self._shuffled = {epoch: self._streams("order", epoch).permutation(self._examples)}
-        size, longer = divmod(self._examples, self._steps)
+        return self._shuffled[epoch].narrow(1, places.start, len(places))
+
+    def _places(self, step: int) -> range:
+        """In the epoch's shuffle. The longer batches come first."""
+        index, (size, longer) = step % self._steps, divmod(self._examples, self._steps)
         start = index * size + min(index, longer)
-        return self._shuffled[epoch].narrow(1, start, self.batch_size(step))
+        return range(start, start + size + (index < longer))
 
 
 def unit_scale(x: Tensor, dtype: torch.dtype) -> Tensor:

@@ -4,9 +4,8 @@ import json
 from dataclasses import dataclass, field
 
 from regexp.datasets.base import Data
-from regexp.errors import RegexpError
 from regexp.stack.components import Settings, build
-from regexp.training.identity import digest, run_id
+from regexp.training.identity import digest
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,6 @@ class Stack:
     @property
     def key(self) -> str:
         return digest([run.id for run in self.runs])
-
-    def check_unchanged(self, data: "DataCache") -> None:
-        """For another process than the one that planned it."""
-        if any(run_id(run.spec, data(run.spec).fingerprint) != run.id for run in self.runs):
-            raise RegexpError("The code or the data has changed since the job was queued.")
 
 
 @dataclass

@@ -89,6 +89,7 @@ def _check_outputs(learner: Learner) -> None:
         regularizer.penalty(learner.parameters)
 
 
+@torch.enable_grad()
 def _check_members_stay_apart(pair: Learner) -> None:
     """The likeliest slip in the user's code, and one that would spoil the runs beside it."""
     gradient = pair.parameters.gradient(pair.objective(0, whole=False)[0])
