@@ -1,4 +1,5 @@
 import os
+from functools import cache
 
 import pytest
 import torch
@@ -46,7 +47,8 @@ def scratch(tmp_path, monkeypatch):
 def on_the_cpu(monkeypatch):
     """Even where there is a GPU. test_gpu.py lifts this."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    # Cached like the real one: importing torch's compiler looks inside it.
+    monkeypatch.setattr(torch.backends.mps, "is_available", cache(lambda: False))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
 
 
