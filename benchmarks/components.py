@@ -9,15 +9,16 @@ from baselines.image_loops import stepper
 from measuring import Row, learners, per_call, plan, step_time, timed
 from torch import nn
 
-from regexp.planning.composer import Composer
+from regexp.config.composer import Composer
 from regexp.report.outline import outline_of
 from regexp.report.reference import load_reference
 from regexp.report.style import STYLES
-from regexp.store.packs import shipped_folder
+from regexp.store.reference import shipped_folder
+from regexp.training.step import train_step
 
 
 def every_method() -> Iterator[Row]:
-    """The dearest three methods on each of two models, against the same step with none."""
+    """The costliest three methods on each of two models, against the same step with none."""
     composer = Composer()
     models = {
         "8 runs of 784-300-100-10": "dataset=mnist model.hidden=[300,100] seed=range(8)",
@@ -43,7 +44,7 @@ def every_probe() -> Iterator[Row]:
     for experiment in composer.options("exp"):
         *_, learner = learners(plan(f"+exp={experiment} seed=0"))
         flat, probes = learner.parameters.flat, learner.components("probe")
-        step = partial(learner.step, 0, learner.optimizer.start(flat))
+        step = partial(train_step, learner, learner.optimizer.start(flat), 0)
         training = learner.steps * per_call(step, 0.1)
         for name, probe in probes.items():
             with torch.no_grad():
@@ -58,7 +59,7 @@ def every_figure() -> Iterator[Row]:
         results = load_reference(folder)
         outline = outline_of(results.manifest.report)
         for name, figure in outline.figures.items():
-            arguments = (outline.completed(results), outline.wording, STYLES["slides"], "", ["png"])
+            arguments = (outline.completed(results), outline.labeler, STYLES["slides"], "", ["png"])
             times[f"{folder.name}/{name}.png"] = per_call(partial(figure.render, *arguments), 0)
     median = sorted(times.values())[len(times) // 2]
     for name in sorted(times, key=times.__getitem__, reverse=True)[:3]:

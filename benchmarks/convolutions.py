@@ -9,7 +9,7 @@ from torch import nn
 from torch.utils.data import DataLoader
 from torch.utils.flop_counter import FlopCounterMode
 
-from regexp.training.hardware import has_bf16
+from regexp.backends.devices import has_bf16
 
 
 def _precisions() -> list[str]:
@@ -20,9 +20,7 @@ def resnet() -> Iterator[Row]:
     line = "+exp=mixup_cifar budget=paper arms=[mixup] dataset=cifar10 model=preact_resnet18"
     planned, net = plan(line), module_of(plan(line))
     data = data_of(planned)
-    batches = iter(
-        DataLoader(PerImage(data.train.x, data.train.y.argmax(1), data.fitted, True), 128, True)
-    )
+    batches = iter(DataLoader(PerImage(data.train.x, data.train.y, data.fitted, True), 128, True))
     step = stepper(net, mixup=True, lr=0.1, weight_decay=1e-4)
     theirs = per_call(lambda: step(*next(batches)))
     with FlopCounterMode(display=False) as counter:

@@ -27,10 +27,11 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 import regexp
-from regexp.training.capture import release_graphs
-from regexp.training.lanes import TURN_SECONDS, Turns, take_turns
+from regexp.backends.choice import backend_for
+from regexp.backends.cuda_graph import release_graphs
+from regexp.backends.runtime import tuned_for_training
+from regexp.execution.gpu_sharing import TURN_SECONDS, Turns, take_turns
 from regexp.training.loop import Training
-from regexp.training.runtime import tuned_for_training
 
 GPU = torch.device("cuda")
 
@@ -43,7 +44,7 @@ def _seconds(work: Callable[[], object]) -> float:
 def step_time(line: str, lanes: int, steps: int) -> float:
     """For each run, when `lanes` of them share the GPU. An epoch goes before, as a warm-up."""
     planned = plan(f"{line} seed=range({lanes}) trainer.evaluations=1", "cuda")
-    trainings = list(map(Training, learners(planned)))
+    trainings = [Training(each, backend_for(each)) for each in learners(planned)]
     torch.cuda.synchronize()
 
     def turns(training: Training, count: int) -> Turns:
@@ -70,7 +71,7 @@ def resnet() -> Iterator[Row]:
         data_of(planned),
         stepper(module_of(planned).cuda(), True, lr=0.1, weight_decay=1e-4),
     )
-    images = PerImage(data.train.x, data.train.y.argmax(1), data.fitted, True)
+    images = PerImage(data.train.x, data.train.y, data.fitted, True)
     loader = DataLoader(images, 128, True, num_workers=8, pin_memory=True, persistent_workers=True)
 
     def epoch() -> None:
@@ -149,7 +150,7 @@ def _airbench(runs: int) -> tuple[float, list[float]]:
     data = data_of(plan("+exp=fast_cifar budget=gpu"))
     Path("cifar10").mkdir()
     for name, split in (("train", data.train), ("test", data.test)):
-        images, labels = torch.tensor(split.x).permute(0, 2, 3, 1), torch.tensor(split.y.argmax(1))
+        images, labels = torch.tensor(split.x).permute(0, 2, 3, 1), torch.tensor(split.y)
         saved = {"images": images.contiguous(), "labels": labels, "classes": list(data.classes)}
         torch.save(saved, f"cifar10/{name}.pt")
     with torch.backends.cudnn.flags(enabled=True, benchmark=True):

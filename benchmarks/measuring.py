@@ -14,13 +14,15 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from regexp.datasets.base import Data, Examples
-from regexp.planning.composer import Composer
+from regexp.backends.devices import device_for
+from regexp.backends.runtime import keep_freed_memory
+from regexp.config.composer import Composer
+from regexp.config.request import read_requests
+from regexp.datasets.data import Data, Examples
 from regexp.planning.plan import Plan, make_plan
-from regexp.planning.request import read_requests
 from regexp.stack.components import TARGET, arguments, class_named
 from regexp.training.learner import Learner
-from regexp.training.runtime import keep_freed_memory
+from regexp.training.step import train_step
 
 BASELINES = Path(__file__).resolve().parent / "baselines"
 REGEXP = (sys.executable, "-m", "regexp")
@@ -91,13 +93,13 @@ def data_of(planned: Plan) -> Data:
 def tensors(data: Data, split: Examples, device: str = "cpu") -> tuple[Tensor, Tensor]:
     """Standardised one-channel images and their class numbers."""
     x = (torch.tensor(split.x) / 255 - data.fitted["mean"][0]) / data.fitted["std"][0]
-    return x.to(device), torch.tensor(split.y.argmax(1), device=device)
+    return x.to(device), torch.tensor(split.y, device=device)
 
 
 def learners(planned: Plan) -> Iterator[Learner]:
     for stack in planned.stacks:
         specs = [run.spec for run in stack.runs]
-        yield Learner(specs, [planned.data(spec) for spec in specs])
+        yield Learner(specs, [planned.data(spec) for spec in specs], device_for(specs[0]))
 
 
 def module_of(planned: Plan) -> nn.Module:
@@ -111,4 +113,4 @@ def step_time(line: str, seconds: float = 2.0) -> float:
     keep_freed_memory()
     learner, steps = next(learners(plan(line))), count()
     state = learner.optimizer.start(learner.parameters.flat)
-    return per_call(lambda: learner.step(next(steps) % learner.steps, state), seconds)
+    return per_call(lambda: train_step(learner, state, next(steps) % learner.steps), seconds)

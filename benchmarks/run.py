@@ -19,7 +19,7 @@ import tables
 import torch
 from measuring import Row
 
-from regexp.training.hardware import describe, has_bf16
+from regexp.backends.devices import describe, has_bf16
 
 ON_A_CPU: dict[str, Callable[[], Iterator[Row]]] = {
     "sweep": small_nets.sweep_command,

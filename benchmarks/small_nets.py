@@ -26,9 +26,11 @@ from sklearn.neural_network import MLPClassifier
 from torch.utils.data import DataLoader
 
 import regexp
+from regexp.backends.eager import Eager
+from regexp.backends.runtime import keep_freed_memory
+from regexp.execution.outcome import outcome_of
 from regexp.planning.plan import Plan
 from regexp.training.loop import Training
-from regexp.training.runtime import keep_freed_memory
 
 SWEEP = (
     "+exp=weight_decay_2d optimizer=adam optimizer.lr=0.01 trainer.epochs=1000 "
@@ -39,7 +41,7 @@ LAM = "regularizer.l2.lam"
 
 def _points(planned: Plan) -> tuple[torch.Tensor, torch.Tensor]:
     train = data_of(planned).train
-    return torch.tensor(train.x), torch.tensor(train.y.argmax(1))
+    return torch.tensor(train.x), torch.tensor(train.y)
 
 
 def _train_in_memory(planned: Plan) -> tuple[float, pd.DataFrame]:
@@ -47,9 +49,11 @@ def _train_in_memory(planned: Plan) -> tuple[float, pd.DataFrame]:
 
     def train() -> Iterator[pd.DataFrame]:
         for learner in learners(planned):
-            training = Training(learner)
+            training = Training(learner, Eager())
             list(training.steps())
-            metrics = {name: values.numpy() for name, values in training.finish().metrics.items()}
+            metrics = {
+                name: values.numpy() for name, values in outcome_of(training).metrics.items()
+            }
             yield pd.DataFrame(metrics).assign(spec=learner.specs)
 
     keep_freed_memory()

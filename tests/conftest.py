@@ -6,7 +6,7 @@ import torch
 from hypothesis import HealthCheck, Phase, settings
 
 from regexp.cli.main import main
-from regexp.datasets.publication import data_folder
+from regexp.datasets.sources import data_folder
 
 REAL_DATA = data_folder()
 
@@ -57,8 +57,8 @@ def real(monkeypatch):
     """Call it with a data set's class to use the real files, or to skip where they are absent."""
 
     def use(dataset):
-        name = dataset.publication.name
-        if not dataset.publication.files_in(REAL_DATA):
+        name = dataset.source.name
+        if not dataset.source.files_in(REAL_DATA):
             pytest.skip(f"{name} is not in {REAL_DATA}: run `regexp data fetch {name}`")
         monkeypatch.setenv("REGEXP_DATA", str(REAL_DATA))
 

@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from regexp.datasets.base import Data, Examples
-from regexp.planning.composer import Composer
-from regexp.planning.expansion import Expansion
-from regexp.planning.request import read_requests
+from regexp.backends.choice import backend_for
+from regexp.backends.devices import device_for
+from regexp.config.composer import Composer
+from regexp.config.expansion import Expansion
+from regexp.config.request import read_requests
+from regexp.datasets.data import Data, Examples
+from regexp.execution.outcome import outcome_of
+from regexp.planning.runs import DataCache
 from regexp.stack.components import TARGET, build, class_named
 from regexp.stack.streams import Streams
-from regexp.training.jobs import DataCache
 from regexp.training.learner import Learner
 from regexp.training.loop import Training
 
@@ -35,20 +38,25 @@ def knob_of(group, name):
 
 @cache
 def specs(line):
-    return [cell.spec for cell in Expansion(read_requests(COMPOSER, line.split())[0]).cells]
+    return [cell.spec for cell in Expansion(read_requests(COMPOSER, line.split())[0]).runs]
 
 
 def learner(line, data=None):
     members = specs(line) if isinstance(line, str) else line
-    return Learner(members, [data or DATA(spec) for spec in members])
+    return Learner(members, [data or DATA(spec) for spec in members], device_for(members[0]))
+
+
+def training(line, data=None):
+    stack = learner(line, data)
+    return Training(stack, backend_for(stack))
 
 
 def trained(line, data=None):
     """The learner after training, and its outcome."""
-    training = Training(learner(line, data))
-    for _ in training.steps():
+    run = training(line, data)
+    for _ in run.steps():
         pass
-    return training.learner, training.finish()
+    return run.learner, outcome_of(run)
 
 
 def weights(line, data=None):

@@ -139,6 +139,6 @@ def test_hard_labels_keep_the_label_and_draw_from_beta_alpha_plus_one():
 def test_each_epoch_is_augmented_anew_and_validation_never():
     line = f"{IMAGES} model=linear optimizer.lr=0 trainer.epochs=3 trainer.batch_size=null"
     stack = learner(f"{line} augmentation=[crop,mixup]")
-    assert not torch.equal(stack.batch(0)[0], stack.batch(1)[0])
+    assert not torch.equal(*(stack.augment(*stack.batch(step), step)[0] for step in (0, 1)))
     curve = trained(f"{line} augmentation=[crop,mixup]")[1].curves["val_loss"]
     assert torch.equal(curve, trained(line)[1].curves["val_loss"])

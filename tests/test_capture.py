@@ -6,7 +6,7 @@ import torch
 from components import EVERY
 from support import IMAGES, SHORT, learner, trained
 
-from regexp.training import capture, compilation
+from regexp.backends import choice, compilation, cuda_graph
 
 WAITS_FOR_THE_GPU = ("lift_fresh", "_local_scalar_dense", "nonzero", "masked_select", "is_nonzero")
 CAPTURABLE = [each for each in EVERY if each.id not in ("bfgs", "early_stopping")]
@@ -30,8 +30,8 @@ def replays(monkeypatch):
         return replay
 
     def begin():
-        monkeypatch.setattr(capture, "captures", lambda stack: stack.is_capturable)
-        monkeypatch.setattr(capture, "record", record)
+        monkeypatch.setattr(choice, "captures", choice.can_capture)
+        monkeypatch.setattr(cuda_graph, "record", record)
         return codes
 
     return begin
@@ -45,7 +45,7 @@ def test_a_captured_step_is_the_eager_one_and_never_waits(line, replays):
     captured, outcome = trained(line)
     assert codes
     assert not [name for name in WAITS_FOR_THE_GPU for code in codes if name in code]
-    torch.testing.assert_close(captured.tensors(), eager.tensors())
+    torch.testing.assert_close(captured.network.state_dict(), eager.network.state_dict())
     torch.testing.assert_close(outcome.metrics, expected.metrics, equal_nan=True)
 
 
@@ -57,7 +57,7 @@ def test_uneven_batches_and_several_seeds_are_captured(replays):
     )
     eager, _ = trained(line)
     codes = replays()
-    torch.testing.assert_close(trained(line)[0].tensors(), eager.tensors())
+    torch.testing.assert_close(trained(line)[0].network.state_dict(), eager.network.state_dict())
     assert len(codes) == 3  # two sizes of batch, and the commoner one again for the objective
 
 
@@ -71,11 +71,11 @@ def test_a_sweep_compiles_once_and_each_run_keeps_its_own_numbers(replays, monke
         f"{line} seed=1 optimizer.lr=0.2 regularizer.l2.lam=0.1 regularizer.dropout.rate=0.1 "
         "augmentation.mixup.alpha=3",
     ]
-    expected, compiled = [trained(each)[0].tensors() for each in lines], []
+    expected, compiled = [trained(each)[0].network.state_dict() for each in lines], []
     replays()
     monkeypatch.setattr(compilation, "_BY_CODE", {})
     monkeypatch.setattr(torch, "compile", lambda trace, **_: compiled.append(trace) or trace)
-    torch.testing.assert_close([trained(each)[0].tensors() for each in lines], expected)
+    torch.testing.assert_close([trained(each)[0].network.state_dict() for each in lines], expected)
     assert len(compiled) == 1
 
 
@@ -89,7 +89,7 @@ def test_with_no_compiler_training_goes_on(replays, monkeypatch, caplog):
 
     monkeypatch.setattr(compilation, "_BY_CODE", {})
     monkeypatch.setattr(torch, "compile", lambda trace, **_: fail)
-    torch.testing.assert_close(trained(line)[0].tensors(), eager.tensors())
+    torch.testing.assert_close(trained(line)[0].network.state_dict(), eager.network.state_dict())
     assert "Failed to find C compiler" in caplog.text
 
 
@@ -110,5 +110,6 @@ class Heir(Vouched):
 def test_the_users_code_is_captured_only_if_it_says_so(name, expected):
     [spec] = learner("probe=[]").specs
     assert (
-        learner([spec | {"model": {"_target_": f"test_capture.{name}"}}]).is_capturable == expected
+        choice.can_capture(learner([spec | {"model": {"_target_": f"test_capture.{name}"}}]))
+        == expected
     )

@@ -11,9 +11,9 @@ import yaml
 from PIL import Image
 from support import COMPOSER, options
 
-from regexp.cli import estimate
+from regexp.cli import time_left
+from regexp.planning.runs import Run, Stack
 from regexp.report.outline import outline_of
-from regexp.training.jobs import Run, Stack
 
 SWEEP = "train -m +exp=weight_decay_2d budget=smoke seed=0,1 report.figures={} name=s"
 CONTRACT = (
@@ -147,9 +147,9 @@ def test_curves_export_to_tensorboard(cli):
 
 def test_the_time_left_allows_for_a_resume_and_for_stacks_that_train_elsewhere(monkeypatch):
     now = [0]
-    monkeypatch.setattr(estimate, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(time_left, "time", SimpleNamespace(monotonic=lambda: now[0]))
     stacks = [Stack((Run(str(index), {}, ""),), "", "kind", 0, 1) for index in range(3)]
-    found = estimate.Estimate(stacks)
+    found = time_left.TimeLeft(stacks)
     found.progress(stacks[0], 0.5)
     assert found.seconds_left() is None
     now[0] = 10

@@ -9,9 +9,9 @@ import torch
 from support import write
 
 import regexp
-from regexp.planning import crew
-from regexp.planning.composer import Composer
-from regexp.planning.request import read_requests
+from regexp.config.composer import Composer
+from regexp.config.request import read_requests
+from regexp.execution import process_pool
 from regexp.tuning.comparison import Comparison
 from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
 
@@ -156,13 +156,14 @@ def test_early_stopping_keeps_validation_rows_even_if_the_command_sets_none_asid
     assert set(found["arm"][found["val_loss"].notna()]) == {"early_stopping"}
 
 
+@pytest.mark.slow
 def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch):
     table("t.csv", 60, signal=3)
     words = ["methods=[dropout,l1]", "search.seeds=2", "trainer.steps=20"]
     alone = compare(*words, "runs_dir=alone").ranking
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
-    handed, submit, start = [], crew.Crew._submit, crew.Crew.run
+    handed, submit, start = [], process_pool._Dispatcher._submit, process_pool._Dispatcher.run
 
     def kill_at_the_second(self, stack):
         submit(self, stack)
@@ -175,7 +176,7 @@ def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch
             wait(self._busy)
         start(self)
 
-    monkeypatch.setattr(crew.Crew, "_submit", kill_at_the_second)
-    monkeypatch.setattr(crew.Crew, "run", wait_at_first)
+    monkeypatch.setattr(process_pool._Dispatcher, "_submit", kill_at_the_second)
+    monkeypatch.setattr(process_pool._Dispatcher, "run", wait_at_first)
     pd.testing.assert_frame_equal(compare(*words).ranking, alone)
     assert len(handed) >= 2

@@ -20,7 +20,7 @@ from regexp.datasets.cifar import CIFAR10, CIFAR100
 from regexp.datasets.cifar_formats import parse_cifar, parse_pickle, parse_records
 from regexp.datasets.esl import ESL
 from regexp.datasets.mnist import MNIST, parse_idx
-from regexp.datasets.publication import DamagedDataError, data_folder, fingerprint
+from regexp.datasets.sources import DamagedDataError, data_folder, fingerprint
 from regexp.datasets.splitting import split_rows
 
 GENERATOR = np.random.default_rng(0)
@@ -60,7 +60,7 @@ def test_label_noise_changes_training_labels_only():
     clean, noisy = (
         data(f"dataset=rings dataset.train_size=2000 dataset.label_noise={n}") for n in (0, 0.4)
     )
-    assert (clean.train.y != noisy.train.y).any(1).mean() == pytest.approx(0.2, abs=0.025)
+    assert (clean.train.y != noisy.train.y).mean() == pytest.approx(0.2, abs=0.025)
     assert (clean.val.y == noisy.val.y).all()
     assert (clean.test.y == noisy.test.y).all()
 
@@ -85,7 +85,7 @@ def test_the_mixtures_lattice_gives_the_error_that_sampling_does():
 )
 def test_playgrounds_shapes(shape, rule):
     train = data(f"dataset=playground dataset.shape={shape}").train
-    assert (rule(train.x) == train.y[:, 1]).all()
+    assert (rule(train.x) == train.y).all()
 
 
 def cifar100_files(form, folder, order):
@@ -131,7 +131,7 @@ def test_cifar100_trains_from_the_folder_that_torchvision_fills(monkeypatch):
     line = ["dataset=cifar100", "dataset.val_size=0", "model=linear", "trainer.epochs=1"]
     with pytest.raises(DamagedDataError, match="differs from the published"):
         regexp.train(*line)
-    monkeypatch.setattr(CIFAR100, "publication", replace(CIFAR100.publication, is_genuine=bool))
+    monkeypatch.setattr(CIFAR100, "source", replace(CIFAR100.source, is_genuine=bool))
     assert regexp.train(*line).results["status"].tolist() == ["done"]
 
 
@@ -185,19 +185,19 @@ def test_real_mnist_loads_gzipped_and_is_refused_with_one_pixel_changed(
     real, tmp_path, monkeypatch
 ):
     real(MNIST)
-    arrays = MNIST.publication.load()
+    arrays = MNIST.source.load()
     assert (len(arrays["train_x"]), len(arrays["test_x"])) == (60_000, 10_000)
     monkeypatch.setenv("REGEXP_DATA", str(tmp_path))
     for name, key in zip(
-        MNIST.publication.layouts[-1], ("train_x", "train_y", "test_x", "test_y"), strict=True
+        MNIST.source.layouts[-1], ("train_x", "train_y", "test_x", "test_y"), strict=True
     ):
         array = arrays[key].squeeze().astype(np.uint8)[::-1]
         header = bytes([0, 0, 8, array.ndim]) + struct.pack(f">{array.ndim}I", *array.shape)
         (tmp_path / name).write_bytes(gzip.compress(header + array.tobytes(), 0))
-    assert fingerprint(MNIST.publication.load()) == fingerprint(arrays)
+    assert fingerprint(MNIST.source.load()) == fingerprint(arrays)
     changed = arrays | {"test_x": arrays["test_x"].copy()}
     changed["test_x"][0, 0, 0, 0] ^= 1
-    assert not MNIST.publication.is_genuine(changed)
+    assert not MNIST.source.is_genuine(changed)
 
 
 def test_the_books_points_give_what_rs_nnet_gives(real):

@@ -13,7 +13,7 @@ import pytest
 
 from regexp.datasets import download
 from regexp.datasets.cifar import CIFAR10
-from regexp.datasets.publication import data_folder, fingerprint
+from regexp.datasets.sources import data_folder, fingerprint
 from regexp.errors import RegexpError
 
 RECORDS = np.random.default_rng(0).integers(10, size=(20, 3073), dtype=np.uint8).tobytes()
@@ -53,15 +53,15 @@ def serve(monkeypatch, tmp_path):
     files = [tmp_path / "train.bin", tmp_path / "test.bin"]
     for file in files:
         file.write_bytes(RECORDS)
-    genuine = fingerprint(CIFAR10.publication.parse(files))
+    genuine = fingerprint(CIFAR10.source.parse(files))
 
     def publish(*faults):
         base = f"http://127.0.0.1:{server.server_port}"
         sources = tuple(tuple(f"{base}/{fault}/{file.name}" for file in files) for fault in faults)
         tiny = replace(
-            CIFAR10.publication, sources=sources, is_genuine=lambda a: fingerprint(a) == genuine
+            CIFAR10.source, mirrors=sources, is_genuine=lambda a: fingerprint(a) == genuine
         )
-        monkeypatch.setattr(CIFAR10, "publication", tiny)
+        monkeypatch.setattr(CIFAR10, "source", tiny)
         return server.asked
 
     yield publish
@@ -75,9 +75,9 @@ TRAIN = "train dataset=cifar10 dataset.val_size=4 model=linear trainer.epochs=1"
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_bad_source_is_left_for_the_next(serve, fault):
     asked, started = serve(fault, "good"), time.monotonic()
-    download.fetch(CIFAR10.publication)
+    download.fetch(CIFAR10.source)
     assert asked[-2:] == ["/good/train.bin", "/good/test.bin"]
-    assert len(CIFAR10.publication.load()["train_x"]) == 20
+    assert len(CIFAR10.source.load()["train_x"]) == 20
     assert fault != "trickle" or time.monotonic() - started < 4.9, "it waited for the whole trickle"
 
 
@@ -102,7 +102,7 @@ def test_training_downloads_once_and_a_dry_run_never(serve, cli):
 def test_cold_starts_share_one_download(serve):
     asked = serve("good")
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(download.fetch, [CIFAR10.publication] * 4))
+        list(pool.map(download.fetch, [CIFAR10.source] * 4))
     assert len(asked) == 2
 
 
@@ -119,7 +119,7 @@ def test_a_folder_that_cannot_be_written_is_explained(serve):
     serve("good")
     data_folder().write_text("a file in the folder's place")
     with pytest.raises(RegexpError, match="Set REGEXP_DATA"):
-        download.fetch(CIFAR10.publication)
+        download.fetch(CIFAR10.source)
 
 
 def test_import_verify_and_mend(serve, cli):
@@ -127,7 +127,7 @@ def test_import_verify_and_mend(serve, cli):
     assert "missing" in cli("data")
     assert "not a good copy" in cli("data import cifar10 train.bin", 2)
     assert "here" in cli("data import cifar10 train.bin test.bin")
-    copy = CIFAR10.publication.copy_in(data_folder())
+    copy = CIFAR10.source.copy_in(data_folder())
     copy.write_bytes(copy.read_bytes()[:-10])
     assert "regexp data fetch cifar10" in cli("data verify", 1)
     cli("data fetch cifar10")

@@ -33,7 +33,7 @@ def test_rate_is_the_probability_of_dropping_and_the_mean_is_kept():
 def test_masks_differ_by_step_layer_and_channel():
     stack = learner(f"{IMAGES} model=lenet regularizer=dropout")
     x = stack.data.train.take(slice(2))[0]
-    first, again, second = (stack.forward(x, stack.regularizers, step) for step in (0, 0, 1))
+    first, again, second = (stack.model.forward(x, stack.regularizers, step) for step in (0, 0, 1))
     assert torch.equal(first, again)
     assert not torch.equal(first, second)
     ones = torch.ones(1, 1, 8, 9, 9).to(memory_format=torch.channels_last_3d)
@@ -114,10 +114,13 @@ def test_ap2_through_a_trained_network_is_closer_to_sampling_than_weight_scaling
         "regularizer=dropout regularizer.dropout.rate=0.4"
     )
     x = stack.data.val.x.repeat(1, 20, 1)
-    sampled = torch.stack(list(samples(stack, x, dropout_as(stack, Dropout), 100)))
+    sampled = torch.stack(
+        list(samples(stack.model, x, dropout_as(stack.regularizers, Dropout), 100))
+    )
     sampled = sampled.view(2000, 12, 2).mean(0)
     [analytic], [scaling] = (
-        samples(stack, x[:, :12], n, 1) for n in (dropout_as(stack, AnalyticDropout), {})
+        samples(stack.model, x[:, :12], n, 1)
+        for n in (dropout_as(stack.regularizers, AnalyticDropout), {})
     )
     assert (analytic - sampled).abs().mean() < (scaling - sampled).abs().mean()
 
@@ -129,8 +132,8 @@ def test_sampling_at_rate_zero_is_plain_evaluation_even_with_batch_norm(examples
         "regularizer.dropout.rate=0"
     )
     x = stack.data.test.take(slice(None))[0]
-    [sampled] = samples(stack, x[:, :examples], dropout_as(stack, Dropout), 1)
-    torch.testing.assert_close(sampled, stack.forward(x).softmax(-1)[:, :examples])
+    [sampled] = samples(stack.model, x[:, :examples], dropout_as(stack.regularizers, Dropout), 1)
+    torch.testing.assert_close(sampled, stack.model.forward(x).softmax(-1)[:, :examples])
 
 
 @pytest.mark.parametrize(
@@ -149,7 +152,7 @@ def test_moments_pass_through_the_built_in_models(model, kind):
         f"regularizer.{kind}={{rate:1e-9,input_rate:1e-9}}"
     )
     x = stack.data.train.take(slice(4))[0]
-    noisy, clean = stack.forward(x, stack.regularizers), stack.forward(x)
+    noisy, clean = stack.model.forward(x, stack.regularizers), stack.model.forward(x)
     torch.testing.assert_close(noisy.softmax(-1), clean.softmax(-1), atol=1e-3, rtol=0)
 
 

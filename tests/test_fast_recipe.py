@@ -5,7 +5,7 @@ import pytest
 import torch
 from support import IMAGES, PLANE, component, learner, noise, trained
 
-from regexp.optimizers.muon import orthogonalised
+from regexp.optimizers.muon import orthogonalized
 
 NET = "+exp=fast_cifar dataset.stand_in=true model.widths=[32,32] seed=0"
 
@@ -14,7 +14,7 @@ NET = "+exp=fast_cifar dataset.stand_in=true model.widths=[32,32] seed=0"
 def test_orthogonalising_keeps_the_directions_and_evens_out_their_sizes(shape):
     g = torch.randn(2, *shape, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
     u, _, v = torch.linalg.svd(g, full_matrices=False)
-    inner = u.mT @ orthogonalised(100 * g) @ v.mT
+    inner = u.mT @ orthogonalized(100 * g) @ v.mT
     sizes = inner.diagonal(dim1=1, dim2=2)
     torch.testing.assert_close(inner, sizes.diag_embed())
     assert ((sizes > 0.65) & (sizes < 1.25)).all()
@@ -24,8 +24,10 @@ def test_muons_last_layer_and_biases_follow_nesterov_sgd():
     line = f"{PLANE} model=linear trainer.epochs=5 trainer.batch_size=8"
     muon = "optimizer=muon optimizer={head_lr:0.1,bias_lr:0.1,other_momentum:0.8,other_decay:0.01}"
     sgd = "optimizer=sgd optimizer={lr:0.1,momentum:0.8,nesterov:true} regularizer=l2"
-    expected = trained(f"{line} {sgd} regularizer.l2={{lam:0.1,biases:true}}")[0].tensors()
-    torch.testing.assert_close(trained(f"{line} {muon}")[0].tensors(), expected)
+    expected = trained(f"{line} {sgd} regularizer.l2={{lam:0.1,biases:true}}")[
+        0
+    ].network.state_dict()
+    torch.testing.assert_close(trained(f"{line} {muon}")[0].network.state_dict(), expected)
 
 
 def test_l1_gives_exact_zeros_under_muon():
@@ -37,8 +39,8 @@ def test_l1_gives_exact_zeros_under_muon():
 
 def test_the_first_layer_whitens_the_training_patches_and_stays_as_it_is():
     stack = learner(NET)
-    w = stack.tensors()["whiten.weight"][0]
-    x = stack.data.standardise(stack.data.train.take(slice(None))[0])[0]
+    w = stack.network.state_dict()["whiten.weight"][0]
+    x = stack.task.standardize(stack.data.train.take(slice(None))[0])[0]
     rows = torch.conv2d(x, w[:12]).movedim(1, -1).flatten(0, 2)
     torch.testing.assert_close(rows.T @ rows / len(rows), torch.eye(12), atol=0.01, rtol=0)
     assert torch.equal(w[12:], -w[:12])
@@ -59,7 +61,9 @@ def test_alternating_flips_show_each_image_both_ways_in_any_two_epochs():
     flipped = torch.zeros(3, 24, dtype=torch.bool)
     for step in range(9):
         rows = stack.order.rows(step)[0]
-        flipped[step // 3, rows] = (stack.batch(step)[0][0] != x[rows]).flatten(1).any(1)
+        flipped[step // 3, rows] = (
+            (stack.augment(*stack.batch(step), step)[0][0] != x[rows]).flatten(1).any(1)
+        )
     assert torch.equal(flipped[1:], ~flipped[:-1])
     assert 10 <= flipped[0].sum() <= 14
 
@@ -79,5 +83,5 @@ def test_the_six_views_are_flips_and_diagonal_shifts():
     x, y = stack.data.test.take(slice(None))
     padded = np.pad(x.numpy(), [(0, 0)] * 3 + [(1, 1)] * 2, "reflect")
     views = [torch.tensor(padded[..., i : i + 28, i : i + 28]) for i in (1, 1, 0, 2)]
-    scores = sum(stack.forward(view) + stack.forward(view.flip(-1)) for view in views)
+    scores = sum(stack.model.forward(view) + stack.model.forward(view.flip(-1)) for view in views)
     assert outcome.metrics["test_views_error"] == (scores.argmax(2) != y.argmax(2)).float().mean()

@@ -5,12 +5,12 @@ import gc
 import pytest
 import torch
 from components import EVERY, FAST
-from support import IMAGES, SHORT, learner, options, trained
+from support import IMAGES, SHORT, options, trained, training
 
 import regexp
-from regexp.training import compilation, sitting
-from regexp.training.loop import Training
-from regexp.training.runtime import cudnn_settings
+from regexp.backends import compilation
+from regexp.backends.runtime import cudnn_settings
+from regexp.execution import resume
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -65,7 +65,7 @@ def test_compiled_equals_eager_and_a_sweep_compiles_once(line, caplog):
 
 def test_the_host_never_waits_within_an_epoch():
     line = f"{CONVNET} regularizer=[dropout,l1] augmentation=[crop,mixup] trainer.evaluations=1"
-    steps = Training(learner(f"{line} trainer.epochs=40 trainer.batch_size=8")).steps()
+    steps = training(f"{line} trainer.epochs=40 trainer.batch_size=8").steps()
     next(steps)
     torch.cuda.set_sync_debug_mode("error")
     try:
@@ -86,8 +86,8 @@ def test_runs_that_share_the_gpu_are_those_that_train_alone():
 
 
 def test_out_of_memory_splits_the_stack_and_goes_on(monkeypatch):
-    sizes, build = [], sitting.Learner
-    monkeypatch.setattr(sitting, "Learner", lambda s, d: sizes.append(len(s)) or build(s, d))
+    sizes, build = [], resume.Learner
+    monkeypatch.setattr(resume, "Learner", lambda s, *d: sizes.append(len(s)) or build(s, *d))
     words = [*IMAGES.split(), "model.hidden=[4096]", "trainer.epochs=3", "seed=range(16)"]
     torch.cuda.empty_cache()
     total = torch.cuda.get_device_properties().total_memory

@@ -6,11 +6,22 @@ import numpy as np
 import pytest
 import torch
 from components import EVERY, LARGE_MODELS, METHODS, plain, with_method
-from support import DATA, IMAGES, PLANE, SHORT, knob_of, learner, options, specs, trained, weights
+from support import (
+    DATA,
+    IMAGES,
+    PLANE,
+    SHORT,
+    knob_of,
+    options,
+    specs,
+    trained,
+    training,
+    weights,
+)
 
-from regexp.datasets.base import Examples
+from regexp.datasets.data import Examples
+from regexp.execution.outcome import outcome_of
 from regexp.training import evaluation
-from regexp.training.loop import Training
 
 
 @pytest.mark.parametrize(("group", "name"), METHODS)
@@ -60,14 +71,13 @@ def test_a_member_that_diverges_leaves_the_others_untouched():
 @pytest.mark.parametrize("line", EVERY)
 def test_resumed_equals_unbroken_bit_for_bit(line):
     unbroken, expected = trained(line)
-    first = Training(learner(line))
+    first = training(line)
     next(step for step in first.steps() if step == 2)  # in the middle of an epoch
-    second = Training(learner(line))
-    for name, tensor in second.state().items():
-        tensor.copy_(first.state()[name])
+    second = training(line)
+    second.load_state_dict(first.state_dict())
     second.step = first.step
     assert list(second.steps()) == list(range(3, second.step + 1))
-    outcome = second.finish()
+    outcome = outcome_of(second)
     assert torch.equal(second.learner.parameters.flat, unbroken.parameters.flat)
     torch.testing.assert_close(outcome.curves, expected.curves, atol=0, rtol=0, equal_nan=True)
 
@@ -79,9 +89,11 @@ def test_neither_the_test_set_nor_evaluation_changes_training(line, monkeypatch)
     garbage = generator.uniform(0, 255, data.test.x[:50].shape).astype(data.test.x.dtype)
     scrambled = replace(data, test=Examples(garbage, generator.permutation(data.test.y[:50])))
     monkeypatch.setitem(evaluation.FLOATS_AT_ONCE, "cpu", 1)
-    monkeypatch.setattr(evaluation, "LEAST_EXAMPLES_AT_ONCE", 5)
+    monkeypatch.setattr(evaluation, "MIN_EXAMPLES_AT_ONCE", 5)
     second, outcome = trained(f"{line} trainer.evaluations=1", scrambled)
-    torch.testing.assert_close(second.tensors(), first.tensors(), atol=0, rtol=0)
+    torch.testing.assert_close(
+        second.network.state_dict(), first.network.state_dict(), atol=0, rtol=0
+    )
     assert outcome.metrics.get("best_epoch") == expected.metrics.get("best_epoch")
     torch.testing.assert_close(
         outcome.metrics["val_loss"], expected.metrics["val_loss"], atol=1e-2, rtol=1e-3

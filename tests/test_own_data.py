@@ -200,7 +200,7 @@ def test_an_id_a_constant_a_date_and_a_lone_class_are_handled_and_mentioned():
     ):
         assert mention in " ".join(data.notes)
     assert [column["name"] for column in data.fitted["columns"]] == ["age", "dose", "town"]
-    assert data.train.y[:, data.classes.index("unknown")].sum() == 1
+    assert (data.train.y == data.classes.index("unknown")).sum() == 1
 
 
 @pytest.mark.parametrize(
@@ -228,11 +228,11 @@ def test_a_table_that_cannot_be_read_surely_is_refused_with_the_cause(content, m
 
 
 def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(cells, "MOST_CELLS", 220)
+    monkeypatch.setattr(cells, "MAX_CELLS", 220)
     with pytest.raises(UsageError, match="limit of 220 cells"):
         load_table(CLEAN)
     with Path("huge.csv").open("wb") as file:
-        file.truncate(cells.MOST_BYTES + 1)
+        file.truncate(cells.MAX_BYTES + 1)
     with pytest.raises(UsageError, match="limit of 100 MB"):
         load("dataset.path=huge.csv dataset.target=y")
 
@@ -322,7 +322,7 @@ def test_a_folder_of_images_of_mixed_sizes_and_modes():
     write("photos/dark/notes.txt", "")
     data = load("dataset.path=photos dataset.size=8", "image_folder")
     assert "notes.txt" in data.notes[0]
-    assert np.abs(data.train.x.mean((1, 2, 3)) - data.train.y @ [40, 220]).max() < 2
+    assert np.abs(data.train.x.mean((1, 2, 3)) - np.where(data.train.y, 220, 40)).max() < 2
     words = [
         "dataset=image_folder",
         "dataset.path=photos",

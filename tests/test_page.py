@@ -9,7 +9,7 @@ from support import options, write
 import regexp
 from regexp.report.page import page, sections
 from regexp.report.reference import load_reference
-from regexp.store.packs import shipped_folder
+from regexp.store.reference import shipped_folder
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><script>document.title='taken'</script>"
@@ -23,6 +23,7 @@ def test_every_experiment_has_whole_reference_results_on_real_data_and_they_are_
     assert sum(path.stat().st_size for path in shipped_folder().glob("*/*")) < 10e6
 
 
+@pytest.mark.slow
 def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli, monkeypatch):
     shutil.copytree(shipped_folder() / "ridge-quick", "shipped/ridge-quick")
     monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
@@ -55,6 +56,7 @@ def test_full_size_results_have_a_section_of_their_own(cli, monkeypatch):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+@pytest.mark.slow
 def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli, monkeypatch):
     from playwright.sync_api import sync_playwright
 
@@ -68,7 +70,7 @@ def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli, mon
     )
     regexp.train("+exp=odd", config_dir="mine")
     monkeypatch.setattr(sections, "FORMATS", ("png",))  # the page shows no other
-    monkeypatch.setattr(page, "LEAST_FOR_WORKERS", 99)
+    monkeypatch.setattr(page, "MIN_FOR_WORKERS", 99)
     cli("report")
     path, problems = Path("runs/report/index.html").resolve(), []
     assert path.stat().st_size < 15e6

@@ -173,7 +173,7 @@ def test_biases_and_batch_norm_are_not_decayed(model):
     data = table_data(X, (np.arange(40) >= 36).astype(int), classes=2)
     line = f"{LINEAR} model={model} optimizer.lr=0.03 trainer.epochs=400 trainer.schedule=cosine"
     stack, _ = trained(f"{line} regularizer=l2 regularizer.l2.lam=1000", data)
-    p = stack.forward(stack.data.train.x).softmax(-1)[0, :, 0]
+    p = stack.model.forward(stack.data.train.x).softmax(-1)[0, :, 0]
     assert (p - 0.9).abs().max() < 0.01
 
 
@@ -195,10 +195,10 @@ def test_training_tends_to_the_separator_of_largest_margin(p):
         "trainer.loss=exponential seed=0"
     )
     train = DATA(specs(line)[0]).train
-    signed = train.x * np.diff(train.y)
+    signed = train.x * (2 * train.y[:, None] - 1)
     if p == 2:
         svm = LinearSVC(C=1e5, loss="hinge", fit_intercept=False, tol=1e-10, max_iter=10**6)
-        best = svm.fit(train.x, train.y[:, 1]).coef_[0]
+        best = svm.fit(train.x, train.y).coef_[0]
     else:  # maximise the margin m over the ball, which in the plane has four sides
         sides = (
             [[1, 1], [1, -1], [-1, 1], [-1, -1]] if p == 1 else [[1, 0], [-1, 0], [0, 1], [0, -1]]

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 from support import COMPOSER, options, specs, write
 
+from regexp.config.composer import Composer
+from regexp.config.expansion import Expansion
+from regexp.config.request import read_requests
+from regexp.config.specs import spec_of
 from regexp.errors import UsageError
-from regexp.planning.composer import Composer
-from regexp.planning.expansion import Expansion
 from regexp.planning.plan import make_plan
-from regexp.planning.request import read_requests
-from regexp.planning.specs import spec_of
 
 SMOKE = "+exp=dropout_cifar budget=smoke"
 
@@ -253,10 +253,11 @@ def test_a_slip_in_an_experiments_yaml_is_named(cli, wrong, right):
     st.text("[]{}():,=~+-*&'\"$ \n09ae", max_size=3),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_a_cut_or_corrupted_sweep_block_gives_runs_or_a_usage_error(place, junk, cut):
     write("mine/exp/e.yaml", EXPERIMENT[:place] + junk + ("" if cut else EXPERIMENT[place + 1 :]))
     with contextlib.suppress(UsageError):
-        assert Expansion(read_requests(Composer("mine"), ["+exp=e"])[0]).cells
+        assert Expansion(read_requests(Composer("mine"), ["+exp=e"])[0]).runs
 
 
 def test_a_users_file_wins_over_a_built_in_of_its_name():

@@ -10,11 +10,11 @@ from scipy import stats
 from support import write
 
 import regexp
-from regexp.report.claims import judge
+from regexp.analysis.claims import judge
+from regexp.analysis.results import Results, table_of
+from regexp.analysis.statistics import estimate, estimate_on_sample
 from regexp.report.formats import as_csv, as_latex, as_markdown
 from regexp.report.outline import outline_of
-from regexp.report.results import Results, table_of
-from regexp.report.statistics import estimate, estimate_on_sample
 from regexp.store.records import Entry, Manifest, Record
 
 HOSTILE = ["<script>alert(1)</script>", "$5 or $6", "100%", "_a_b", "=1+1", "a|b & c#{d}\\e"]
@@ -52,7 +52,7 @@ def verdicts(claim, arms):
     outline = outline_of(
         {"claims": [{"claim": "c", "metric": "test_loss", "of": {"arm": "a"}} | claim]}
     )
-    return [finding.verdict for finding in judge(outline.claims, results_of(arms), outline.wording)]
+    return [finding.verdict for finding in judge(outline.claims, results_of(arms), outline.labeler)]
 
 
 B = [10, 20, 30]
@@ -212,9 +212,9 @@ def test_null_is_the_largest_size():
 
 
 def test_lines_of_different_keys_or_close_values_have_different_names():
-    keys, wording = ["regularizer.l1.lam", "regularizer.l2.lam"], outline_of({}).wording
-    assert [wording.settings({key: 0.01}, keys) for key in keys] == [
+    keys, labeler = ["regularizer.l1.lam", "regularizer.l2.lam"], outline_of({}).labeler
+    assert [labeler.settings({key: 0.01}, keys) for key in keys] == [
         "l1.lam = 0.01",
         "l2.lam = 0.01",
     ]
-    assert wording.settings({"optimizer.beta2": 0.9999}) == "beta2 = 0.9999"
+    assert labeler.settings({"optimizer.beta2": 0.9999}) == "beta2 = 0.9999"

@@ -17,13 +17,15 @@ from support import write
 
 import regexp
 from regexp.cli.main import main
+from regexp.config.composer import Composer
+from regexp.config.request import read_requests
 from regexp.errors import StoppedError
-from regexp.execution import Observer, execute
-from regexp.planning.composer import Composer
+from regexp.execution import resume
+from regexp.execution.experiment import execute
+from regexp.execution.observer import Observer
+from regexp.planning import stacking
 from regexp.planning.plan import make_plan
-from regexp.planning.request import read_requests
 from regexp.store.store import Store
-from regexp.training import rehearsal, sitting
 
 SWEEP = [
     *("regularizer=dropout", "regularizer.dropout.rate=0.1,0.3", "augmentation=mixup", "seed=0,1"),
@@ -83,6 +85,7 @@ def stop_halfway(words=SWEEP):
 
 
 @only_posix
+@pytest.mark.slow
 def test_twenty_kills_change_nothing():
     words, moments = [*SWEEP, "trainer.epochs=100", "trainer.stack_size=2"], random.Random(0)
     for _ in range(20):
@@ -147,6 +150,7 @@ def test_a_full_disk_loses_nothing(cli, monkeypatch):
 
 
 @only_posix
+@pytest.mark.slow
 def test_four_commands_at_once_train_each_run_once():
     write("mine/regularizer/tally.yaml", "_target_: tally.Tally")
     write(
@@ -197,43 +201,43 @@ def test_a_failing_run_spares_its_stack_is_listed_and_is_tried_again(cli):
 
 
 def test_running_out_of_memory_splits_the_stack(monkeypatch):
-    build = sitting.Learner
+    build = resume.Learner
 
-    def cramped(specs, data):
+    def cramped(specs, *others):
         if len(specs) > 1:
             raise torch.OutOfMemoryError
-        return build(specs, data)
+        return build(specs, *others)
 
-    monkeypatch.setattr(sitting, "Learner", cramped)
+    monkeypatch.setattr(resume, "Learner", cramped)
     assert regexp.train(*SWEEP).results["status"].tolist() == ["done"] * 4
 
 
 @pytest.fixture
-def in_lanes(monkeypatch):
+def taking_turns(monkeypatch):
     """Four stacks take turns as they would on a GPU, each turn a step."""
-    monkeypatch.setattr(rehearsal, "_most_lanes", lambda *_: 4)
-    monkeypatch.setattr(sitting, "TURN_SECONDS", 0)
+    monkeypatch.setattr(stacking, "stacks_at_once", lambda *_: 4)
+    monkeypatch.setattr(resume, "TURN_SECONDS", 0)
     return [*SWEEP, "trainer.stack_size=1"]
 
 
-def test_stacks_that_take_turns_all_save_at_a_stop_and_end_as_they_would_alone(in_lanes):
-    stop_halfway(in_lanes)
+def test_stacks_that_take_turns_all_save_at_a_stop_and_end_as_they_would_alone(taking_turns):
+    stop_halfway(taking_turns)
     assert sorted(step for _, step in checkpoints()) == [72, 72, 72, 73]
-    regexp.train(*in_lanes)
+    regexp.train(*taking_turns)
     assert_same_as_unbroken(tolerance=1e-5)
 
 
-def test_a_stack_that_finds_no_memory_beside_others_trains_after_them(in_lanes, monkeypatch):
-    build, started = sitting.Learner, []
+def test_a_stack_that_finds_no_memory_beside_others_trains_after_them(taking_turns, monkeypatch):
+    build, started = resume.Learner, []
 
-    def cramped(specs, data):
+    def cramped(specs, *others):
         started.append(specs[0]["seed"])
         if len(started) == 2:
             raise torch.OutOfMemoryError
-        return build(specs, data)
+        return build(specs, *others)
 
-    monkeypatch.setattr(sitting, "Learner", cramped)
-    assert regexp.train(*in_lanes).results["status"].tolist() == ["done"] * 4
+    monkeypatch.setattr(resume, "Learner", cramped)
+    assert regexp.train(*taking_turns).results["status"].tolist() == ["done"] * 4
     assert started == [0, 0, 1, 1, 0]
 
 
@@ -273,6 +277,7 @@ def test_editing_a_yaml_during_a_sweep_changes_nothing():
         pytest.param("hydra/launcher=submitit_local", marks=only_posix),
     ],
 )
+@pytest.mark.slow
 def test_launchers_give_the_same_results(cli, launcher):
     words = [*SWEEP, "trainer.stack_size=2"]
     cli(f"train {' '.join(words)} {launcher}")
@@ -283,9 +288,10 @@ def test_launchers_give_the_same_results(cli, launcher):
 def test_parallel_jobs_divide_the_threads(monkeypatch):
     import torch
 
-    from regexp.planning.launching import launcher_config, threads_for_each_job
+    from regexp.config.launchers import launcher_of
+    from regexp.execution.launcher import Launched
 
     monkeypatch.setattr(torch, "get_num_threads", lambda: 16)
     [request] = read_requests(Composer(), ["hydra/launcher=joblib", "hydra.launcher.n_jobs=4"])
-    assert threads_for_each_job(launcher_config(request), stacks=10) == 4
-    assert threads_for_each_job(launcher_config(request), stacks=2) == 8
+    assert Launched(launcher_of(request)).threads(jobs=10) == 4
+    assert Launched(launcher_of(request)).threads(jobs=2) == 8

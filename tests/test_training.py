@@ -6,11 +6,14 @@ import torch
 from support import IMAGES, PLANE, SHORT, learner, specs, table_data, trained
 from torch.nn import functional
 
+from regexp.backends import devices
 from regexp.errors import UsageError
 from regexp.regularizers.analytic_dropout import AnalyticDropout
 from regexp.stack.components import build
-from regexp.training import hardware, losses
+from regexp.training import losses
+from regexp.training.evaluation import objective
 from regexp.training.inference import dropout_as, samples
+from regexp.training.step import train_step
 
 CIFAR = "dataset=cifar10 dataset.stand_in=true dataset.train_size=2 optimizer=sgd"
 
@@ -23,7 +26,7 @@ def test_a_paper_model_has_its_parameter_count_and_trains_a_step(model, count):
     stack = learner(f"{CIFAR} model={model}")
     before = stack.parameters.flat.clone()
     assert before.numel() == count
-    stack.step(0, stack.optimizer.start(before))
+    train_step(stack, stack.optimizer.start(before), 0)
     assert stack.parameters.flat.isfinite().all()
     assert (stack.parameters.flat != before).float().mean() > 0.5
 
@@ -51,11 +54,11 @@ def test_early_stopping_delivers_the_weights_of_the_least_validation_loss(patien
 
 def test_batch_norm_in_a_stack_is_torchs():
     stack = learner(f"{PLANE} model.hidden=[5] model.batch_norm=before seed=0,1")
-    x, named = stack.data.train.x, {name: t[1] for name, t in stack.tensors().items()}
+    x, named = stack.data.train.x, {name: t[1] for name, t in stack.network.state_dict().items()}
     norm = torch.nn.BatchNorm1d(5)
     hidden = norm(functional.linear(x[0], named["0.weight"], named["0.bias"])).relu()
     expected = functional.linear(hidden, named["1.weight"], named["1.bias"])
-    torch.testing.assert_close(stack.forward(x, training=True)[1], expected)
+    torch.testing.assert_close(stack.model.forward(x, training=True)[1], expected)
     torch.testing.assert_close(named["0.variance"], norm.running_var)
 
 
@@ -78,8 +81,10 @@ def test_losses_match_their_formulas():
 def test_label_smoothing_is_torchs():
     stack = learner(f"{IMAGES} model=linear trainer.batch_size=null regularizer=label_smoothing")
     x, y = stack.data.train.take(slice(None))
-    expected = functional.cross_entropy(stack.forward(x)[0], y[0].argmax(1), label_smoothing=0.1)
-    torch.testing.assert_close(stack.objective(0)[0], expected)
+    expected = functional.cross_entropy(
+        stack.model.forward(x)[0], y[0].argmax(1), label_smoothing=0.1
+    )
+    torch.testing.assert_close(objective(stack, 0)[0], expected)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +112,7 @@ def test_the_analytic_probe_tests_with_ap2_and_without_dropout_changes_nothing()
     line = f"{PLANE} {SHORT} probe=analytic regularizer=dropout regularizer.dropout.rate=0,0.4"
     stack, outcome = trained(line)
     x, y = stack.data.val.take(slice(None))
-    [p] = samples(stack, x, dropout_as(stack, AnalyticDropout), 1)
+    [p] = samples(stack.model, x, dropout_as(stack.regularizers, AnalyticDropout), 1)
     found, plain = outcome.metrics["val_analytic_loss"], outcome.metrics["val_loss"]
     torch.testing.assert_close(found, -(y * p.log()).sum(2).mean(1))
     assert torch.isclose(found, plain).tolist() == [True, False]
@@ -116,23 +121,15 @@ def test_the_analytic_probe_tests_with_ap2_and_without_dropout_changes_nothing()
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     data = table_data(np.zeros((10, 1)), np.array([0] * 7 + [1] * 3), classes=2)
     stack = learner("model=linear probe=calibration", data)
-    stack.tensors()["0.bias"][0] = torch.tensor([0.9, 0.1]).log()
+    stack.network.state_dict()["0.bias"][0] = torch.tensor([0.9, 0.1]).log()
     found = stack.components("probe")["calibration"].measure(stack, None)
     assert found["test_ece"] == pytest.approx(0.2)
-
-
-def test_auto_precision_takes_bf16_only_where_the_processor_has_it(monkeypatch):
-    line = f"{IMAGES} {SHORT} model=convnet trainer.device=cpu"
-    for present, precision in ((False, "fp32"), (True, "bf16")):
-        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda has=present: {"avx512_bf16": has})
-        assert learner(line).precision == precision
-    assert learner(f"{PLANE} trainer.device=cpu").precision == "fp32"
 
 
 def test_float64_stays_off_apples_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert hardware.choose_device("auto", needs_float64=False).type == "mps"
-    assert hardware.choose_device("auto", needs_float64=True).type == "cpu"
+    assert devices.choose_device("auto", needs_float64=False).type == "mps"
+    assert devices.choose_device("auto", needs_float64=True).type == "cpu"
     with pytest.raises(UsageError, match="float64"):
-        hardware.choose_device("mps", needs_float64=True)
+        devices.choose_device("mps", needs_float64=True)

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from regexp.analysis.results import Results
+from regexp.config.composer import Composer
+from regexp.config.request import Request, read_requests
 from regexp.errors import UsageError
-from regexp.execution import Observer, execute, raise_failures
-from regexp.planning.composer import Composer
+from regexp.execution.experiment import execute, raise_failures
+from regexp.execution.observer import Observer
 from regexp.planning.plan import make_plan
-from regexp.planning.request import Request, read_requests
 from regexp.prediction import TrainedModel
 from regexp.report.output import Output, claims_table
-from regexp.report.results import Results
 from regexp.store.store import Store
 from regexp.tuning.comparison import Comparison
 
@@ -56,12 +57,15 @@ def load_results(name: str | None = None, runs_dir: Path | str = "runs") -> pd.D
 
 
 def load_model(
-    *runs: str, runs_dir: Path | str = "runs", config_dir: Path | str | None = None
+    *runs: str,
+    runs_dir: Path | str = "runs",
+    config_dir: Path | str | None = None,
+    device: str = "cpu",
 ) -> TrainedModel:
     """A run's trained model, by its id. Several ids give an ensemble that averages them."""
     if not runs or not all(isinstance(run, str) for run in runs):
         raise UsageError("Give ids from the results' column `id`, as in load_model(*ids).")
-    return TrainedModel(Store(runs_dir), runs, Path(config_dir) if config_dir else None)
+    return TrainedModel(Store(runs_dir), runs, Path(config_dir) if config_dir else None, device)
 
 
 def _request(root: str, overrides: tuple[str, ...], config_dir: Path | str | None) -> Request:

@@ -9,7 +9,7 @@ from regexp.augmentations.base import MIXING, Augmentation, random_box
 from regexp.stack.fields import Knob, Strength, along
 from regexp.stack.streams import Stream
 
-LEAST_ALPHA = 1e-9  # Beta(0, 0) does not exist; at alpha = 0 the draw is not used
+MIN_ALPHA = 1e-9  # Beta(0, 0) does not exist; at alpha = 0 the draw is not used
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Mixup(Mixing):
     needs_images = False
 
     def mix(self, x: Tensor, y: Tensor, noise: Stream) -> tuple[Tensor, Tensor]:
-        alpha = self.alpha.clamp_min(LEAST_ALPHA)
+        alpha = self.alpha.clamp_min(MIN_ALPHA)
         lam = noise.beta(alpha + self.hard_labels, alpha, x.shape[1] if self.per_example else 1)
         x_j, y_j = self.partners(x, y, noise)
         return x_j.lerp(x, along(lam, x)), y if self.hard_labels else y_j.lerp(y, along(lam, y))
@@ -53,7 +53,7 @@ class CutMix(Mixing):
     """Yun et al. (2019): a box of area 1 - λ comes from x_j, and the labels mix by area."""
 
     def mix(self, x: Tensor, y: Tensor, noise: Stream) -> tuple[Tensor, Tensor]:
-        alpha = self.alpha.clamp_min(LEAST_ALPHA)
+        alpha = self.alpha.clamp_min(MIN_ALPHA)
         box = random_box(x, (1 - noise.beta(alpha, alpha, x.shape[1])).sqrt(), noise)
         area = box.to(y.dtype).mean((2, 3, 4))  # less than was drawn, if the box sticks out
         x_j, y_j = self.partners(x, y, noise)

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from regexp.cli.hydra_flags import parse_flags, show_config
-from regexp.planning.composer import Composer
+from regexp.config.composer import Composer
 
 if TYPE_CHECKING:
     from regexp.report.output import Output
@@ -27,8 +27,8 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     if show_config(composer, flags):
         return
     from regexp.cli.progress import ProgressDisplay
-    from regexp.execution import raise_failures
-    from regexp.planning.request import read_requests
+    from regexp.config.request import read_requests
+    from regexp.execution.experiment import raise_failures
     from regexp.tuning.comparison import Comparison
 
     for request in read_requests(composer, flags.overrides):
@@ -63,9 +63,9 @@ def _print_plan(comparison: "Comparison") -> None:
 
 
 def _print_ranking(output: "Output") -> None:
+    from regexp.analysis.ranking import BASELINE, RANKING_NOTE
     from regexp.cli.display import print_table
     from regexp.cli.summaries import print_files
-    from regexp.report.ranking import BASELINE, RANKING_NOTE
 
     ranking, results = output.outline.ranking, output.results
     assert ranking

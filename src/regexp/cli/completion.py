@@ -5,8 +5,8 @@ import os
 import shlex
 import sys
 
+from regexp.config.composer import Composer
 from regexp.errors import RegexpError, UsageError
-from regexp.planning.composer import Composer
 
 
 def complete(actions: list[str], commands: list[str]) -> None:

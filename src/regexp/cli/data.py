@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from regexp.errors import RegexpError, UsageError, suggestion
 
 if TYPE_CHECKING:
-    from regexp.datasets.publication import Publication
+    from regexp.datasets.sources import DataSource
 
 ACTIONS = """\
   regexp data                      what is here (under $REGEXP_DATA, else in the cache folder)
@@ -27,9 +27,9 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     from regexp.datasets.download import fetch
     from regexp.datasets.esl import ESL
     from regexp.datasets.mnist import MNIST
-    from regexp.datasets.publication import data_folder
+    from regexp.datasets.sources import data_folder
 
-    known = {p.name: p for p in (each.publication for each in (ESL, MNIST, CIFAR10, CIFAR100))}
+    known = {p.name: p for p in (each.source for each in (ESL, MNIST, CIFAR10, CIFAR100))}
     names = flags.names[:1] if flags.action == "import" else flags.names
     for name in (
         set(names) - set(known) if names or flags.action not in ("fetch", "import") else [""]
@@ -39,46 +39,46 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     if flags.action == "import":
         _import(chosen[0], [Path(file).expanduser() for file in flags.names[1:]])
     elif flags.action == "fetch":
-        for publication in chosen:
-            fetch(publication)
+        for source in chosen:
+            fetch(source)
     elif flags.action == "verify":
         return _verify([each for each in chosen if names or each.files_in(data_folder())])
     return _list(chosen)
 
 
-def _list(publications: list["Publication"]) -> None:
+def _list(sources: list["DataSource"]) -> None:
     from regexp.cli.display import print_table
-    from regexp.datasets.publication import data_folder
+    from regexp.datasets.sources import data_folder
 
     print(f"Data folder: {data_folder()}")
     rows = []
-    for publication in publications:
-        files = publication.files_in(data_folder()) or []
+    for source in sources:
+        files = source.files_in(data_folder()) or []
         size = f"{sum(file.stat().st_size for file in files) / 1e6:,.1f} MB"
-        rows.append([publication.name, f"here, {size}" if files else "missing", publication.credit])
+        rows.append([source.name, f"here, {size}" if files else "missing", source.credit])
     print_table(["data set", "status", "by"], rows)
 
 
-def _verify(publications: list["Publication"]) -> None:
+def _verify(sources: list["DataSource"]) -> None:
     problems = []
-    for publication in publications:
+    for source in sources:
         try:
-            publication.load()
-            print(f"{publication.name}: good")
+            source.load()
+            print(f"{source.name}: good")
         except RegexpError as error:
             problems.append(str(error))
-    if problems or not publications:
+    if problems or not sources:
         raise RegexpError("\n".join(problems) or "No data set is here. `regexp data` says where.")
 
 
-def _import(publication: "Publication", paths: list[Path]) -> None:
+def _import(source: "DataSource", paths: list[Path]) -> None:
     from regexp.datasets.download import install
-    from regexp.datasets.publication import DamagedDataError
+    from regexp.datasets.sources import DamagedDataError
 
     for path in [path for path in paths if not path.exists()] if paths else ["FILE"]:
         raise UsageError(f"There is no {path}. Give the publisher's files, or their folder.")
     files = [file for p in paths for file in (sorted(p.glob("*")) if p.is_dir() else [p])]
     try:
-        install(publication, publication.files_in(paths[0]) or files)
+        install(source, source.files_in(paths[0]) or files)
     except DamagedDataError as error:
         raise UsageError(f"{paths[0]} is {error}. Nothing was imported.") from None

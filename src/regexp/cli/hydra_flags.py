@@ -3,10 +3,7 @@
 import argparse
 import textwrap
 
-from omegaconf import OmegaConf
-
-from regexp.errors import UsageError
-from regexp.planning.composer import Composer, Config
+from regexp.config.composer import Composer
 
 INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
@@ -41,22 +38,13 @@ def show_config(composer: Composer, flags: argparse.Namespace) -> bool:
     """Answer --cfg or --info, if one was given."""
     if not (flags.cfg or flags.info):
         return False
-    from regexp.planning.request import read_requests
+    from regexp.config.request import read_requests
 
     for request in read_requests(composer, flags.overrides):
-        for_hydra = [*request.overlays, *request.launcher]
         if flags.info:
-            composer.hydra.show_info(flags.info, composer.root, for_hydra)
-            continue
-        shown: Config = {}
-        if flags.cfg != "hydra":
-            from regexp.planning.preview import preview
+            composer.show_info(flags.info, [*request.overlays, *request.launcher])
+        else:
+            from regexp.config.preview import preview
 
-            shown |= preview(request)
-        if flags.cfg != "job":
-            shown["hydra"] = OmegaConf.to_container(composer.load(for_hydra).hydra)
-        part = OmegaConf.select(OmegaConf.create(shown), flags.package or "")
-        if part is None:
-            raise UsageError(f"The config has no {flags.package}. Leave out --package to see it.")
-        print(OmegaConf.to_yaml(part) if OmegaConf.is_config(part) else f"{part}\n", end="")
+            print(preview(request, flags.cfg, flags.package), end="")
     return True

@@ -6,8 +6,8 @@ from pathlib import Path
 import yaml
 
 from regexp.cli.display import print_table
+from regexp.config.composer import COMPONENT_GROUPS, Composer, built_in_conf
 from regexp.errors import UsageError, suggestion
-from regexp.planning.composer import COMPONENT_GROUPS, Composer, built_in_conf
 
 GROUPS = ("exp", *(group for group in COMPONENT_GROUPS if group != "trainer"), "budget")
 

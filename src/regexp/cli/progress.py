@@ -6,11 +6,11 @@ from datetime import timedelta
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from regexp.cli.display import console
-from regexp.cli.estimate import Estimate
-from regexp.execution import Observer
+from regexp.cli.time_left import TimeLeft
+from regexp.execution.observer import Observer
 from regexp.planning.plan import Plan
+from regexp.planning.runs import Stack
 from regexp.report.output import Output
-from regexp.training.jobs import Stack
 
 REFRESH_SECONDS, LOG_SECONDS = 0.2, 30
 
@@ -30,7 +30,7 @@ class ProgressDisplay(Observer):
             disable=not self._console.is_terminal,
         )
         self._task = self._bar.add_task("starting", total=1, left="")
-        self._done, self._count, self._estimate = 0, len(plan.stacks), Estimate(plan.stacks)
+        self._done, self._count, self._estimate = 0, len(plan.stacks), TimeLeft(plan.stacks)
         self._started = self._shown = self._logged = time.monotonic()
         self._bar.start()
 

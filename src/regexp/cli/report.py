@@ -3,7 +3,7 @@
 import argparse
 
 from regexp.cli.keys import read_keys
-from regexp.planning.composer import Composer
+from regexp.config.composer import Composer
 
 KEYS = "keys:\n  runs_dir=runs  style=slides|paper  name=NAME (only that folder, and no page)"
 

@@ -11,9 +11,9 @@ import yaml
 from regexp.cli.display import print_table
 from regexp.cli.keys import read_keys
 from regexp.errors import UsageError, suggestion
+from regexp.store.cleanup import clean, export_curves, unused_runs
 from regexp.store.records import Record
 from regexp.store.store import Store
-from regexp.store.upkeep import clean, export_curves, unused_runs
 
 USAGE = """\
   regexp runs                                  each experiment, and how far it is
@@ -23,7 +23,7 @@ USAGE = """\
 All take runs_dir=FOLDER.\
 """
 STATUSES = ("done", "diverged", "failed", "not run")
-MOST_ROWS = 100
+MAX_ROWS = 100
 
 
 def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
@@ -117,7 +117,7 @@ def _equals(value: Any, text: str) -> bool:
 def _list_runs(found: list[tuple[dict[str, Any], Record | None]], everything: bool) -> None:
     keys, metrics = ["id", "name", "arm", "seed", "status"], ["val_loss", "test_loss", "test_error"]
     rows = []
-    for row, record in found if everything else found[:MOST_ROWS]:
+    for row, record in found if everything else found[:MAX_ROWS]:
         values = [record.metrics.get(metric) if record else None for metric in metrics]
         settings = " ".join(f"{key}={value}" for key, value in row["settings"].items())
         rows.append(

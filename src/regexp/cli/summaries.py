@@ -1,14 +1,14 @@
 """What `train` says before it starts and when it is done."""
 
+from regexp.analysis.labels import Labeler, counted
+from regexp.analysis.results import Results
 from regexp.cli.display import print_table
 from regexp.planning.plan import Plan
 from regexp.report.output import Output
 from regexp.report.panels.base import evenly
-from regexp.report.results import Results
 from regexp.report.tables import summary
-from regexp.report.wording import Wording, counted
 
-MOST_ROWS = 25
+MAX_ROWS = 25
 
 
 def print_plan(plan: Plan) -> None:
@@ -29,12 +29,12 @@ def print_plan(plan: Plan) -> None:
     for name in plan.missing:
         print(f"{name} would be downloaded first.")
     if plan.request.dry_run:
-        cells = Results.load(plan.store, manifest).cells()
+        groups = Results.load(plan.store, manifest).groups()
         rows = [
-            [Wording({}).settings(values) or "all", *_columns(part)]
-            for values, part in evenly(cells, MOST_ROWS)
+            [Labeler({}).settings(values) or "all", *_columns(part)]
+            for values, part in evenly(groups, MAX_ROWS)
         ]
-        _print_rows(["runs", "data", "model", "optimizer", "seeds", "done"], rows, len(cells))
+        _print_rows(["runs", "data", "model", "optimizer", "seeds", "done"], rows, len(groups))
         print("Nothing was trained: dry_run=true.")
 
 
@@ -45,17 +45,17 @@ def _columns(part: Results) -> list[str]:
 
 
 def print_outcome(output: Output) -> None:
-    cells = output.results.cells()
-    table = summary(output.results, evenly(cells, MOST_ROWS), output.outline.wording)
+    groups = output.results.groups()
+    table = summary(output.results, evenly(groups, MAX_ROWS), output.outline.labeler)
     print()
-    _print_rows(list(table.columns), table.to_numpy().tolist(), len(cells))
+    _print_rows(list(table.columns), table.to_numpy().tolist(), len(groups))
     print("Means over seeds ± 95% intervals.")
     if diverged := int((output.results.runs["status"] == "diverged").sum()):
         print(f"{counted(diverged, 'run')} diverged, and are in no mean. Try a lower optimizer.lr.")
     if output.findings and not output.results.is_smoke:
         print()
         rows = [[f.verdict, f.claim, f.evidence] for f in output.findings]
-        _print_rows(["verdict", "claim", "evidence"], evenly(rows, 2 * MOST_ROWS), len(rows))
+        _print_rows(["verdict", "claim", "evidence"], evenly(rows, 2 * MAX_ROWS), len(rows))
     print()
     print_files(output)
 

@@ -3,7 +3,7 @@
 import argparse
 
 from regexp.cli.hydra_flags import parse_flags, show_config
-from regexp.planning.composer import Composer
+from regexp.config.composer import Composer
 
 KEYS = """\
 keys (`--cfg job` prints them all):
@@ -20,15 +20,15 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     composer = Composer(flags.config_dir)
     if show_config(composer, flags):
         return
-    from regexp.planning.request import read_requests
+    from regexp.config.request import read_requests
 
     requests = read_requests(composer, flags.overrides)
 
     from regexp.cli.progress import ProgressDisplay
     from regexp.cli.summaries import print_outcome, print_plan
-    from regexp.execution import execute, raise_failures
+    from regexp.execution.experiment import execute, raise_failures
     from regexp.planning.plan import make_plan
-    from regexp.training.jobs import DataCache
+    from regexp.planning.runs import DataCache
 
     data, outputs = DataCache(), []
     for plan in [make_plan(request, data) for request in requests]:

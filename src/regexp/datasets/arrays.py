@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from regexp.datasets import own
-from regexp.datasets.base import Examples, Fitted
+from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.images import channel_statistics
 from regexp.datasets.own import Labelled, OwnData, Task
 from regexp.datasets.tables.encoding import encode_columns, fit_columns
 from regexp.errors import UsageError
 
-MOST_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +50,7 @@ class NumpyArrays(OwnData):
         return first, others[0] if others else None
 
     def _arrays(self, path: str, key: str) -> dict[str, np.ndarray]:
-        found = own.existing(path, key, MOST_BYTES)
+        found = own.existing(path, key, MAX_BYTES)
         return _load(found, own.version_of(found))
 
     def fit(self, train: Examples) -> Fitted:
@@ -75,8 +75,8 @@ class NumpyArrays(OwnData):
 def _load(path: Path, _version: Any) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise UsageError(f"{path} unpacks to over {MOST_BYTES / 1e9:g} GB. Use a sample.")
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise UsageError(f"{path} unpacks to over {MAX_BYTES / 1e9:g} GB. Use a sample.")
         with np.load(path, allow_pickle=False) as file:
             return {name.lower(): file[name] for name in file}
     except (ValueError, zipfile.BadZipFile, EOFError, MemoryError) as error:

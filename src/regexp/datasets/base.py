@@ -1,42 +1,19 @@
 """What the trainer asks of a data set, and the splitting that all of them share."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
+from regexp.datasets.data import PLANE_STEPS, Data, Examples, Fitted
 from regexp.datasets.splitting import split_rows
 from regexp.errors import UsageError
 from regexp.stack.fields import BelowOne, Count, Fraction, Whole
 
-Fitted = dict[str, Any]
-"""What preprocessing learned from the training rows, as JSON."""
-
 Size = Annotated[Whole | BelowOne, Field(description="a number of examples, or a fraction below 1")]
-
-PLANE_STEPS = 96
-
-
-@dataclass(frozen=True)
-class Examples:
-    x: np.ndarray
-    """[example, ...]. Images are uint8 [example, channel, row, column]."""
-    y: np.ndarray
-    """Class numbers [example], or soft labels or regression targets [example, output]."""
-    weight: np.ndarray | None = None
-    """For points of a lattice, their probabilities."""
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def __getitem__(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.x[rows], self.y[rows])
 
 
 @dataclass(frozen=True)
@@ -51,33 +28,6 @@ class Corpus:
     bayes_margin: Callable[[np.ndarray], np.ndarray] | None = None
     """log P(1|x) - log P(0|x), where the distribution is known."""
     notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Data:
-    """Ready to train on: `x` is float32 or uint8, and `y` is float32 [example, output]."""
-
-    train: Examples
-    val: Examples
-    test: Examples
-    classes: tuple[str, ...]
-    fitted: Fitted
-    stand_in: bool = False
-    notes: tuple[str, ...] = ()
-    plane: np.ndarray | None = None
-    """For data with two features, the inputs at a grid of points over them."""
-    drawing: dict[str, np.ndarray] = field(default_factory=dict)
-    """What figures show of the data itself."""
-
-    @cached_property
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256(json.dumps([self.classes, self.fitted], sort_keys=True).encode())
-        for split in (self.train, self.val, self.test):
-            for array in (split.x, split.y, split.weight):
-                if array is not None:
-                    digest.update(repr(array.shape).encode())
-                    digest.update(np.ascontiguousarray(array).reshape(-1).data)
-        return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,10 +68,9 @@ class Dataset(ABC):
         fitted = self.fit(train)
 
         def prepared(split: Examples) -> Examples:
-            y = np.eye(len(corpus.classes))[split.y] if split.y.ndim == 1 else split.y
-            if "y_std" in fitted:
-                y = (y - fitted["y_mean"]) / fitted["y_std"]
-            return Examples(self.encode(split.x, fitted), y.astype(np.float32), split.weight)
+            y = (split.y - fitted["y_mean"]) / fitted["y_std"] if "y_std" in fitted else split.y
+            y = y.astype(np.int64 if y.ndim == 1 else np.float32)
+            return Examples(self.encode(split.x, fitted), y, split.weight)
 
         test = corpus.test[np.arange(0)] if self.withhold_test else corpus.test
         grid, drawing = self._drawing(corpus, train)

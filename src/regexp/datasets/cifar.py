@@ -7,7 +7,7 @@ import numpy as np
 
 from regexp.datasets.cifar_formats import SHAPE, parse_cifar
 from regexp.datasets.images import PublishedImages
-from regexp.datasets.publication import Arrays, Publication, fingerprint
+from regexp.datasets.sources import Arrays, DataSource, fingerprint
 
 CREDIT = "Krizhevsky, Nair and Hinton"
 TORONTO = "https://www.cs.toronto.edu/~kriz"
@@ -28,7 +28,7 @@ def _has_cifar100_counts(arrays: Arrays) -> bool:
 class CIFAR10(PublishedImages):
     shape = SHAPE
     class_count = 10
-    publication = Publication(
+    source = DataSource(
         name="cifar10",
         credit=CREDIT,
         layouts=(
@@ -37,7 +37,7 @@ class CIFAR10(PublishedImages):
             ("cifar-10-binary.tar.gz",),
             ("cifar-10-python.tar.gz",),
         ),
-        sources=(
+        mirrors=(
             _on_the_hub("cifar10", "plain_text"),
             (f"{TORONTO}/cifar-10-binary.tar.gz",),
             (f"{TORONTO}/cifar-10-python.tar.gz",),
@@ -51,7 +51,7 @@ class CIFAR10(PublishedImages):
 class CIFAR100(PublishedImages):
     shape = SHAPE
     class_count = 100
-    publication = Publication(
+    source = DataSource(
         name="cifar100",
         credit=CREDIT,
         layouts=(
@@ -60,7 +60,7 @@ class CIFAR100(PublishedImages):
             ("cifar-100-binary.tar.gz",),
             ("cifar-100-python.tar.gz",),
         ),
-        sources=(_on_the_hub("cifar100", "cifar100"), (f"{TORONTO}/cifar-100-binary.tar.gz",)),
+        mirrors=(_on_the_hub("cifar100", "cifar100"), (f"{TORONTO}/cifar-100-binary.tar.gz",)),
         parse=partial(parse_cifar, classes=100),
         is_genuine=_has_cifar100_counts,
     )

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from regexp.datasets.publication import Arrays, DamagedDataError, in_content_order
+from regexp.datasets.sources import Arrays, DamagedDataError, in_content_order
 
 SHAPE = (3, 32, 32)
 PIXELS = 3 * 32 * 32
-MOST_BYTES = 2**28
+MAX_BYTES = 2**28
 
 Batch = tuple[np.ndarray, np.ndarray]
 
@@ -91,4 +91,4 @@ def _contents(files: Sequence[Path]) -> Iterator[tuple[str, bytes]]:
         with tarfile.open(path) as archive:
             for member in archive:
                 if member.isfile() and (file := archive.extractfile(member)):
-                    yield PurePosixPath(member.name).name, file.read(MOST_BYTES)
+                    yield PurePosixPath(member.name).name, file.read(MAX_BYTES)

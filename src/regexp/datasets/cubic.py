@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regexp.datasets.base import Examples, Fitted
+from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.generated import Generated
 from regexp.datasets.own import target_statistics
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from regexp.datasets.base import Corpus, Dataset, Examples
+from regexp.datasets.base import Corpus, Dataset
+from regexp.datasets.data import Examples
 from regexp.datasets.mixture import Mixture, bayes_margin
-from regexp.datasets.publication import Arrays, Publication, fingerprint
+from regexp.datasets.sources import Arrays, DataSource, fingerprint
 
 
 def _parse(files: Sequence[Path]) -> Arrays:
@@ -26,11 +27,11 @@ def _parse(files: Sequence[Path]) -> Arrays:
 class ESL(Dataset):
     stand_in: bool = False
 
-    publication = Publication(
+    source = DataSource(
         name="esl",
         credit="Hastie, Tibshirani and Friedman",
         layouts=(("esl/ESL.mixture.rda",), ("ESL.mixture.rda",)),
-        sources=(("https://web.stanford.edu/~hastie/ElemStatLearn/datasets/ESL.mixture.rda",),),
+        mirrors=(("https://web.stanford.edu/~hastie/ElemStatLearn/datasets/ESL.mixture.rda",),),
         parse=_parse,
         is_genuine=lambda arrays: fingerprint(arrays) == "8d187fe2cc869df8",
     )
@@ -38,7 +39,7 @@ class ESL(Dataset):
     def corpus(self) -> Corpus:
         if self.stand_in:
             return replace(Mixture(train_size=200, val_size=0).corpus(), stand_in=True)
-        book = self.publication.load()
+        book = self.source.load()
         posterior = np.stack([1 - book["prob"], book["prob"]], axis=1)
         return Corpus(
             pool=Examples(book["x"], book["y"].astype(int)),

@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from regexp.datasets.base import Corpus, Dataset, Examples
+from regexp.datasets.base import Corpus, Dataset
+from regexp.datasets.data import Examples
 
 Drawn = Annotated[int, Field(ge=2, le=10_000_000)]
 

@@ -13,12 +13,12 @@ from PIL import Image, ImageOps
 from pydantic import Field
 
 from regexp.datasets import own
-from regexp.datasets.base import Examples, Fitted
+from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.images import channel_statistics
 from regexp.datasets.own import Labelled, OwnData
 from regexp.errors import UsageError
 
-MOST_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
 ENDINGS = (
     ".jpg",
     ".jpeg",
@@ -49,7 +49,7 @@ class ImageFolder(OwnData):
         return self._folder(main), self._folder(test) if test else None
 
     def _folder(self, root: Path) -> Labelled:
-        most = MOST_BYTES // (3 * self.size**2)
+        most = MAX_BYTES // (3 * self.size**2)
         files = sorted(islice(_visible_files(root), most + 1))
         if len(files) > most:
             raise UsageError(f"{root} is over the limit of {most:,} images of this dataset.size.")

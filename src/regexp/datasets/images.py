@@ -5,8 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from regexp.datasets.base import Corpus, Data, Dataset, Examples, Fitted
-from regexp.datasets.publication import Publication
+from regexp.datasets.base import Corpus, Dataset
+from regexp.datasets.data import Data, Examples, Fitted
+from regexp.datasets.sources import DataSource
 from regexp.datasets.splitting import split_rows
 
 STAND_IN_TRAIN, STAND_IN_OTHERS = 96, 32
@@ -35,7 +36,7 @@ class PublishedImages(Dataset):
     standardize: bool = True
     """Give each channel of the inputs mean 0 and deviation 1 over the training split."""
 
-    publication: ClassVar[Publication]
+    source: ClassVar[DataSource]
     shape: ClassVar[tuple[int, int, int]]
     class_count: ClassVar[int]
 
@@ -44,7 +45,7 @@ class PublishedImages(Dataset):
         if self.stand_in:
             pool = self._generated(STAND_IN_TRAIN + STAND_IN_OTHERS, seed=1)
             return Corpus(pool, self._generated(STAND_IN_OTHERS, seed=2), classes, stand_in=True)
-        arrays = self.publication.load()
+        arrays = self.source.load()
         pool, test = (Examples(arrays[f"{s}_x"], arrays[f"{s}_y"]) for s in ("train", "test"))
         return Corpus(pool, test, classes)
 

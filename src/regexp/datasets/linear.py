@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from regexp.datasets.base import Examples
+from regexp.datasets.data import Examples
 from regexp.datasets.generated import Generated
 from regexp.errors import UsageError
 from regexp.stack.fields import BelowOne, Count, NonNegative

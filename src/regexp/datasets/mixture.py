@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from regexp.datasets.base import Corpus, Examples, lattice
+from regexp.datasets.base import Corpus, lattice
+from regexp.datasets.data import Examples
 from regexp.datasets.generated import Generated
 
 VARIANCE = 1 / 5

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from regexp.datasets.images import PublishedImages
-from regexp.datasets.publication import (
+from regexp.datasets.sources import (
     Arrays,
     DamagedDataError,
-    Publication,
+    DataSource,
     fingerprint,
     in_content_order,
 )
@@ -22,7 +22,7 @@ NAMES = (
     *("train-images-idx3-ubyte", "train-labels-idx1-ubyte"),
     *("t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"),
 )
-MOST_BYTES = 2**26
+MAX_BYTES = 2**26
 
 
 def parse_idx(content: bytes) -> np.ndarray:
@@ -42,7 +42,7 @@ def _parse(files: Sequence[Path]) -> Arrays:
         if path is None:
             raise DamagedDataError(f"{name} is missing")
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            return parse_idx(file.read(MOST_BYTES))
+            return parse_idx(file.read(MAX_BYTES))
 
     train_x, train_y, test_x, test_y = map(array, NAMES)
     train = in_content_order("train", train_x[:, None], train_y)
@@ -53,7 +53,7 @@ def _parse(files: Sequence[Path]) -> Arrays:
 class MNIST(PublishedImages):
     shape = (1, 28, 28)
     class_count = 10
-    publication = Publication(
+    source = DataSource(
         name="mnist",
         credit="LeCun, Cortes and Burges",
         layouts=tuple(
@@ -61,7 +61,7 @@ class MNIST(PublishedImages):
             for folder in ("MNIST/raw/", "")
             for ending in ("", ".gz")
         ),
-        sources=(tuple(f"https://ossci-datasets.s3.amazonaws.com/mnist/{n}.gz" for n in NAMES),),
+        mirrors=(tuple(f"https://ossci-datasets.s3.amazonaws.com/mnist/{n}.gz" for n in NAMES),),
         parse=_parse,
         is_genuine=lambda arrays: fingerprint(arrays) == "14a6040071063a58",
     )

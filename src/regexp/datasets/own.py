@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from regexp.datasets.base import Corpus, Dataset, Examples, Fitted, Size
+from regexp.datasets.base import Corpus, Dataset, Size
+from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.splitting import count_of, stratified_order
 from regexp.errors import UsageError, suggestion
 from regexp.stack.fields import Unnamed
 
-LEAST_EXAMPLES, MOST_CLASSES, MOST_NUMBERED_CLASSES = 10, 1000, 20
+MIN_EXAMPLES, MAX_CLASSES, MAX_NUMBERED_CLASSES = 10, 1000, 20
 
 Task = Literal["auto", "classification", "regression"]
 
@@ -40,9 +41,9 @@ class OwnData(Dataset):
 
     def corpus(self) -> Corpus:
         main, given_test = self.read()
-        if len(main.x) < LEAST_EXAMPLES:
+        if len(main.x) < MIN_EXAMPLES:
             raise UsageError(
-                f"{self.path} has {len(main.x)} usable examples. It takes {LEAST_EXAMPLES} or more "
+                f"{self.path} has {len(main.x)} usable examples. It takes {MIN_EXAMPLES} or more "
                 "to train, validate and test."
             )
         classes, notes = self._classes(main)
@@ -70,7 +71,7 @@ class OwnData(Dataset):
             raise UsageError(f"Every example in {self.path} has the same target. Choose another.")
         if is_regression:
             return (), ()
-        if len(counts) > min(MOST_CLASSES, len(main.x) / 2):
+        if len(counts) > min(MAX_CLASSES, len(main.x) / 2):
             raise UsageError(
                 f"The target has {len(counts):,} different values in {len(main.x):,} examples, too "
                 "many for classes. Choose another, or for numbers add dataset.task=regression."
@@ -89,15 +90,15 @@ def _examples(labelled: Labelled, classes: tuple[str, ...]) -> Examples:
     return Examples(labelled.x, np.array([number[name] for name in labelled.targets], int))
 
 
-def existing(path: str, key: str, most_bytes: int | None = None) -> Path:
-    """`most_bytes` is for a file; without it, the path must be a folder."""
-    found, kind = Path(path).expanduser(), "file" if most_bytes else "folder"
-    if not (found.is_file() if most_bytes else found.is_dir()):
+def existing(path: str, key: str, max_bytes: int | None = None) -> Path:
+    """`max_bytes` is for a file; without it, the path must be a folder."""
+    found, kind = Path(path).expanduser(), "file" if max_bytes else "folder"
+    if not (found.is_file() if max_bytes else found.is_dir()):
         hint = suggestion(found.name, (each.name for each in found.parent.glob("*")))
         raise UsageError(f"{key}: there is no {kind} {path}. {hint if '?' in hint else ''}".strip())
-    if most_bytes and found.stat().st_size > most_bytes:
+    if max_bytes and found.stat().st_size > max_bytes:
         raise UsageError(
-            f"{path} is over the limit of {most_bytes / 1e6:,.0f} MB. Use a sample of it."
+            f"{path} is over the limit of {max_bytes / 1e6:,.0f} MB. Use a sample of it."
         )
     return found
 
@@ -112,7 +113,7 @@ def numbers_are_classes(values: np.ndarray, task: Task) -> bool:
     if task != "auto":
         return task == "classification"
     distinct = np.unique(values)
-    is_few = len(distinct) <= min(MOST_NUMBERED_CLASSES, max(2, len(values) / 5))
+    is_few = len(distinct) <= min(MAX_NUMBERED_CLASSES, max(2, len(values) / 5))
     return is_few and bool((distinct == distinct.round()).all())
 
 

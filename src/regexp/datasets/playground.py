@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from regexp.datasets.base import Examples, Fitted
+from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.generated import Generated
 
 Feature = Literal["x1", "x2", "x1_squared", "x2_squared", "x1_x2", "sin_x1", "sin_x2"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regexp.datasets.base import Examples
+from regexp.datasets.data import Examples
 from regexp.datasets.generated import Generated
 from regexp.stack.fields import NonNegative
 

@@ -2,7 +2,7 @@
 
 from torch import nn
 
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels
 
 # channels, kernel, stride
 LAYERS = [(96, 3, 1), (96, 3, 1), (96, 3, 2), (192, 3, 1), (192, 3, 1), (192, 3, 2), (192, 3, 1)]

@@ -4,13 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from regexp.errors import UsageError
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels, residual_branch
 from regexp.stack.fields import Count
 
 
 class _Block(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, depths: tuple[float, float]) -> None:
         super().__init__()
+        self.depths = depths
         self.norm = nn.LayerNorm(width)
         self.attend = nn.MultiheadAttention(width, heads, batch_first=True)
         self.mlp = nn.Sequential(
@@ -19,9 +20,9 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         normed = self.norm(tokens)
-        tokens = tokens + self.attend(normed, normed, normed, need_weights=False)[0]
-        mixed: Tensor = tokens + self.mlp(tokens)
-        return mixed
+        attended = self.attend(normed, normed, normed, need_weights=False)[0]
+        tokens = tokens + residual_branch(attended, self.depths[0])
+        return tokens + residual_branch(self.mlp(tokens), self.depths[1])
 
 
 class Attention(nn.Module):
@@ -40,7 +41,8 @@ class Attention(nn.Module):
         self.embed = nn.Conv2d(image_channels(input_shape), width, patch, stride=patch)
         patches = (input_shape[1] // patch) * (input_shape[2] // patch)
         self.position = nn.Parameter(torch.randn(patches, width))
-        self.blocks = nn.Sequential(*(_Block(width, heads) for _ in range(depth)))
+        depths = [((block + 0.5) / depth, (block + 1) / depth) for block in range(depth)]
+        self.blocks = nn.Sequential(*(_Block(width, heads, each) for each in depths))
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, outputs))
 
     def forward(self, images: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import nn
 
 from regexp.errors import UsageError
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels
 from regexp.stack.fields import Count
 
 

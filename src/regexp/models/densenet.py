@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels
 from regexp.stack.fields import Count
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels
 from regexp.stack.fields import Count
 
-PATCH, LEAST_EIGENVALUE = 2, 5e-4
+PATCH, MIN_EIGENVALUE = 2, 5e-4
 
 
 def _convolution(fan_in: int, width: int) -> nn.Conv2d:
@@ -48,7 +48,7 @@ class FastNet(nn.Module):
         rows = patches.flatten(3).flatten(1, 2)  # [image, patch, value]
         moments = (rows.mT @ rows).cpu().double().mean(0) / rows.shape[1]
         variances, directions = torch.linalg.eigh(moments)
-        filters = (directions / (variances + LEAST_EIGENVALUE).sqrt()).T
+        filters = (directions / (variances + MIN_EIGENVALUE).sqrt()).T
         self.whiten.weight.copy_(torch.cat([filters, -filters]).view(self.whiten.weight.shape))
 
     def forward(self, images: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from torch import nn
 
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels
 
 
 class LeNet(nn.Sequential):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from regexp.models.module import image_channels
+from regexp.models.layers import image_channels, residual_branch
 from regexp.stack.fields import Count
 
 
@@ -13,8 +13,9 @@ def _activate(channels: int) -> nn.Sequential:
 
 
 class _Block(nn.Module):
-    def __init__(self, fan_in: int, width: int, stride: int) -> None:
+    def __init__(self, fan_in: int, width: int, stride: int, depth: float) -> None:
         super().__init__()
+        self.depth = depth
         self.activate = _activate(fan_in)
         self.residual = nn.Sequential(
             nn.Conv2d(fan_in, width, 3, stride, 1, bias=False),
@@ -26,7 +27,8 @@ class _Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         activated = self.activate(x)
-        total: Tensor = self.residual(activated) + (self.project(activated) if self.project else x)
+        branch = residual_branch(self.residual(activated), self.depth)
+        total: Tensor = branch + (self.project(activated) if self.project else x)
         return total
 
 
@@ -53,7 +55,8 @@ class ResNet(nn.Sequential):
         fan_in = stem
         for stage, width in enumerate(widths):
             for block in range(blocks):
-                layers.append(_Block(fan_in, width, stride=2 if stage and not block else 1))
+                depth = (stage * blocks + block + 1) / (len(widths) * blocks)
+                layers.append(_Block(fan_in, width, 2 if stage and not block else 1, depth))
                 fan_in = width
         if final_norm:
             layers.append(_activate(fan_in))

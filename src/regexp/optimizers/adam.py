@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from regexp.optimizers.base import Evaluate, GradientOptimizer, State
+from regexp.optimizers.base import GradientOptimizer
 from regexp.stack.fields import BelowOne, Positive, Strength, along
+from regexp.stack.network import State
 from regexp.stack.parameters import Parameters
 from regexp.stack.streams import Number
 
@@ -22,26 +23,20 @@ class Adam(GradientOptimizer):
     def start(self, flat: Tensor) -> State:
         return {"m": torch.zeros_like(flat), "v": torch.zeros_like(flat)}
 
-    def step(
-        self,
-        parameters: Parameters,
-        evaluate: Evaluate,
-        state: State,
-        count: Number,
-        schedule: Number,
+    def update(
+        self, parameters: Parameters, g: Tensor, state: State, count: Number, schedule: Number
     ) -> None:
-        _, g = evaluate()
         state["m"].lerp_(g, 1 - self.beta1)
         state["v"].mul_(self.beta2).addcmul_(g, g, value=1 - self.beta2)
-        reach = self.reach(parameters, state, count, schedule / (1 - self.beta1**count))
-        parameters.flat.addcmul_(state["m"], reach, value=-1)
+        sizes = self.step_sizes(parameters, state, count, schedule / (1 - self.beta1**count))
+        parameters.flat.addcmul_(state["m"], sizes, value=-1)
 
-    def reach(
+    def step_sizes(
         self, parameters: Parameters, state: State, count: Number, schedule: Number
     ) -> Tensor:
         unbias = (1 - self.beta2**count) ** 0.5
         size = state["v"].sqrt().add_(self.eps * unbias)
-        return torch.div(self.learning_rate(schedule * unbias)[:, None], size, out=size)
+        return torch.div(self.lr[:, None] * (schedule * unbias), size, out=size)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +45,9 @@ class AdamW(Adam):
 
     weight_decay: Strength
 
-    def step(
-        self,
-        parameters: Parameters,
-        evaluate: Evaluate,
-        state: State,
-        count: Number,
-        schedule: Number,
+    def update(
+        self, parameters: Parameters, g: Tensor, state: State, count: Number, schedule: Number
     ) -> None:
-        before_decay = evaluate()
         for w in parameters.weights:
             w.mul_(along(1 - self.learning_rate(schedule) * self.weight_decay, w))
-        super().step(parameters, lambda: before_decay, state, count, schedule)
+        super().update(parameters, g, state, count, schedule)

@@ -8,60 +8,67 @@ from typing import ClassVar
 from torch import Tensor
 
 from regexp.stack.fields import Strength
+from regexp.stack.network import State
 from regexp.stack.parameters import Parameters
 from regexp.stack.problem import Problem
 from regexp.stack.streams import Number
 
-State = dict[str, Tensor]
-"""An optimizer's memory. Every tensor has the member axis first, so a checkpoint can be split."""
-
 Evaluate = Callable[[], tuple[Tensor, Tensor]]
-"""The objective [member] and its gradient [member, parameter] at the present parameters.
-
-Only an `exact` optimizer is sure to find every penalty in the objective.
-"""
+"""Returns a value [member] and its gradient [member, parameter] at the present parameters."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Optimizer(ABC):
-    exact: ClassVar[bool] = False
-    """Whether it needs the whole training set at each step, in full precision."""
+class Optimizer:
+    """Subclass `GradientOptimizer` or `LineSearchOptimizer`."""
+
+    full_batch: ClassVar[bool] = False
+    """Whether each step needs the whole training set."""
     needs_float64: ClassVar[bool] = False
 
-    def check(self, problem: Problem) -> None:  # noqa: B027
-        """Raise a `UsageError` if this optimizer cannot solve the problem."""
+    def check(self, problem: Problem) -> None:
+        """Raises a `UsageError` if this optimizer cannot solve the problem."""
 
     def start(self, flat: Tensor) -> State:
+        """Returns the optimizer's state before the first step."""
         return {}
-
-    def learning_rate(self, schedule: Number) -> Tensor | None:
-        """[member], when the schedule stands at the given fraction of its peak."""
-        return None
-
-    @abstractmethod
-    def step(
-        self,
-        parameters: Parameters,
-        evaluate: Evaluate,
-        state: State,
-        count: Number,
-        schedule: Number,
-    ) -> None:
-        """Take step number `count`, from 1, in place."""
-
-    def reach(
-        self, parameters: Parameters, state: State, count: Number, schedule: Number
-    ) -> Tensor:
-        """How far a steady unit gradient moves each parameter in a step: [member, parameter].
-
-        A proximal step of this size has the same fixed points as the penalty it stands for.
-        """
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
-class GradientOptimizer(Optimizer):
+class GradientOptimizer(Optimizer, ABC):
+    """Gets one gradient for each step.
+
+    `schedule` is the learning rate as a fraction of `lr`. `count` numbers the updates from 1.
+    """
+
     lr: Strength
 
     def learning_rate(self, schedule: Number) -> Tensor:
         return self.lr * schedule
+
+    @abstractmethod
+    def update(
+        self, parameters: Parameters, g: Tensor, state: State, count: Number, schedule: Number
+    ) -> None:
+        """Moves the parameters in place, given their gradient `g` [member, parameter]."""
+
+    def step_sizes(
+        self, parameters: Parameters, state: State, count: Number, schedule: Number
+    ) -> Tensor:
+        """Returns how far a steady gradient of 1 moves each parameter: [member, parameter].
+
+        A proximal step of this size has the same fixed points as the penalty it stands for.
+        """
+        return self.learning_rate(schedule)[:, None].expand_as(parameters.flat)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineSearchOptimizer(Optimizer, ABC):
+    """Evaluates the objective, penalties included, wherever it chooses."""
+
+    full_batch = True
+
+    @abstractmethod
+    def search(
+        self, parameters: Parameters, evaluate: Evaluate, state: State, is_first: bool
+    ) -> None:
+        """Takes one step in place."""

@@ -7,12 +7,12 @@ from torch import Tensor
 from torch.linalg import vecdot
 
 from regexp.errors import UsageError
-from regexp.optimizers.base import Evaluate, Optimizer, State
+from regexp.optimizers.base import Evaluate, LineSearchOptimizer
+from regexp.stack.network import State
 from regexp.stack.parameters import Parameters
 from regexp.stack.problem import Problem
-from regexp.stack.streams import Number
 
-MOST_PARAMETERS = 3000
+MAX_PARAMETERS = 3000
 # A mean loss is flat in most directions, and a long step is sooner mended than a short one.
 FIRST_GUESS = 100.0
 SUFFICIENT_DECREASE = 1e-4
@@ -21,19 +21,18 @@ SHORTEST_STEP = 1e-7
 
 
 @dataclass(frozen=True, kw_only=True)
-class BFGS(Optimizer):
-    exact = True
-    capturable = False  # it picks out members by a mask
+class BFGS(LineSearchOptimizer):
+    capturable = False  # It picks out members by a mask.
 
     def check(self, problem: Problem) -> None:
-        if problem.rough:
+        if problem.not_smooth:
             raise UsageError(
-                f"BFGS needs a smooth objective with no noise, which rules out {problem.rough[0]}. "
-                "Add optimizer=adam optimizer.lr=0.01."
+                f"BFGS needs a smooth objective with no noise, which rules out "
+                f"{problem.not_smooth[0]}. Add optimizer=adam optimizer.lr=0.01."
             )
-        if problem.parameters > MOST_PARAMETERS:
+        if problem.parameters > MAX_PARAMETERS:
             raise UsageError(
-                f"BFGS keeps a full matrix, so it takes at most {MOST_PARAMETERS:,} parameters; "
+                f"BFGS keeps a full matrix, so it takes at most {MAX_PARAMETERS:,} parameters; "
                 f"this model has {problem.parameters:,}. Add optimizer=adam, or make it smaller."
             )
 
@@ -47,16 +46,11 @@ class BFGS(Optimizer):
             "length": flat.new_ones(members),
         }
 
-    def step(
-        self,
-        parameters: Parameters,
-        evaluate: Evaluate,
-        state: State,
-        count: Number,
-        schedule: Number,
+    def search(
+        self, parameters: Parameters, evaluate: Evaluate, state: State, is_first: bool
     ) -> None:
         w, h = parameters.flat, state["inverse_hessian"]
-        if count == 1:
+        if is_first:
             state["objective"], state["gradient"] = (each.clone() for each in evaluate())
             state["direction"] = -state["gradient"]
         f, g, length = state["objective"], state["gradient"], state["length"]

@@ -9,7 +9,8 @@ from typing import Annotated
 from pydantic import Field
 from torch import Tensor
 
-from regexp.optimizers.base import Evaluate, GradientOptimizer, State
+from regexp.optimizers.base import GradientOptimizer
+from regexp.stack.network import State
 from regexp.stack.parameters import Parameters
 from regexp.stack.streams import Number
 
@@ -20,22 +21,16 @@ class MirrorDescent(GradientOptimizer):
 
     needs_float64 = True  # |w|⁹ underflows in float32
 
-    def step(
-        self,
-        parameters: Parameters,
-        evaluate: Evaluate,
-        state: State,
-        count: Number,
-        schedule: Number,
+    def update(
+        self, parameters: Parameters, g: Tensor, state: State, count: Number, schedule: Number
     ) -> None:
-        _, g = evaluate()
         q, w = self.q, parameters.flat.double()
         z = (q * w.abs() ** (q - 1)).copysign(w) - self.learning_rate(schedule)[:, None] * g
         parameters.flat.copy_(((z.abs() / q) ** (1 / (q - 1))).copysign(z))
 
-    def reach(
+    def step_sizes(
         self, parameters: Parameters, state: State, count: Number, schedule: Number
     ) -> Tensor:
-        """lr / ψ''(w), with w kept off zero, where ψ'' is 0 or infinite."""
+        """Returns lr / ψ''(w), with w kept off zero, where ψ'' is 0 or infinite."""
         curvature = self.q * (self.q - 1) * parameters.flat.abs().clamp_min(1e-3) ** (self.q - 2)
         return self.learning_rate(schedule)[:, None] / curvature

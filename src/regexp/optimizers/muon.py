@@ -1,6 +1,6 @@
 """Muon (Jordan et al., 2024): a hidden layer's Nesterov step, with its singular values set to 1.
 
-The last layer and the biases take Nesterov steps as they are, each at a rate of its own.
+The last layer and the biases take Nesterov steps as they are, each with a learning rate of its own.
 """
 
 from dataclasses import dataclass
@@ -9,19 +9,20 @@ import torch
 from torch import Tensor
 
 from regexp.errors import UsageError
-from regexp.optimizers.base import Evaluate, GradientOptimizer, State
+from regexp.optimizers.base import GradientOptimizer
 from regexp.stack.fields import Rate, Strength, along
-from regexp.stack.parameters import Parameters, is_weight
+from regexp.stack.network import State
+from regexp.stack.parameters import Parameters
 from regexp.stack.problem import Problem
 from regexp.stack.streams import Number
 
 NEWTON_SCHULZ, ITERATIONS = (3.4445, -4.7750, 2.0315), 3
 
 
-def orthogonalised(u: Tensor) -> Tensor:
+def orthogonalized(u: Tensor) -> Tensor:
     """[member, out, in]. X ← aX + (bA + cA²)X with A = XXᵀ brings singular values roughly to 1."""
     if u.shape[1] > u.shape[2]:
-        return orthogonalised(u.mT).mT
+        return orthogonalized(u.mT).mT
     x, (a, b, c) = u / _norm(u), NEWTON_SCHULZ
     x = x.bfloat16() if u.is_cuda and u.dtype == torch.float32 else x
     for _ in range(ITERATIONS):
@@ -55,50 +56,42 @@ class Muon(GradientOptimizer):
     def start(self, flat: Tensor) -> State:
         return {"velocity": torch.zeros_like(flat)}
 
-    def step(
-        self,
-        parameters: Parameters,
-        evaluate: Evaluate,
-        state: State,
-        count: Number,
-        schedule: Number,
+    def update(
+        self, parameters: Parameters, g: Tensor, state: State, count: Number, schedule: Number
     ) -> None:
-        _, gradient = evaluate()
         lr, pace = self.learning_rate(schedule), torch.ones_like(self.lr) * schedule
-        gradients, velocities = parameters.split(gradient), parameters.split(state["velocity"])
+        gradients, velocities = parameters.split(g), parameters.split(state["velocity"])
         for name, rate in self._plain_rates(parameters).items():
             w, g, u = parameters.named[name], gradients[name], velocities[name]
             if rate is None:
                 w, direction = w.flatten(2), _nesterov(g, u, self.momentum).flatten(2)
                 if self.rescale:
                     w.mul_(w.shape[1] ** 0.5 / _norm(w))
-                w.addcmul_(orthogonalised(direction), along(lr, w), value=-1)
+                w.addcmul_(orthogonalized(direction), along(lr, w), value=-1)
             else:
                 g = (g * along(rate, w)).addcmul_(w, along(self.other_decay, w))
                 w.addcmul_(_nesterov(g, u, self.other_momentum), along(pace, w), value=-1)
 
-    def reach(
+    def step_sizes(
         self, parameters: Parameters, state: State, count: Number, schedule: Number
     ) -> Tensor:
-        """Muon is taken as SGD at the rate that gives a step of its length."""
-        reach = torch.empty_like(parameters.flat)
-        parts, velocities = parameters.split(reach), parameters.split(state["velocity"])
+        """Treats Muon as SGD, at the learning rate that gives a step of the same length."""
+        sizes = torch.empty_like(parameters.flat)
+        parts, velocities = parameters.split(sizes), parameters.split(state["velocity"])
         for name, rate in self._plain_rates(parameters).items():
             part, u = parts[name], velocities[name]
             if rate is None:
-                gain = _norm(orthogonalised(u.flatten(2))) / _norm(u.flatten(2))
+                gain = _norm(orthogonalized(u.flatten(2))) / _norm(u.flatten(2))
                 part.copy_(along(self.lr / (1 - self.momentum) * gain.flatten(), part))
             else:
                 part.copy_(along(rate / (1 - self.other_momentum), part))
-        return reach.mul_(schedule)
+        return sizes.mul_(schedule)
 
     def _plain_rates(self, parameters: Parameters) -> dict[str, Tensor | None]:
-        """None for the parameters that Muon itself steps."""
-        head = parameters.weights[-1]
-        return {
-            name: self.head_lr if w is head else None if is_weight(w) else self.bias_lr
-            for name, w in parameters.named.items()
-        }
+        """Returns each parameter's learning rate, or None if its step is orthogonalized."""
+        *hidden, head = parameters.named_weights
+        rates: dict[str, Tensor | None] = dict.fromkeys(parameters.named, self.bias_lr)
+        return rates | dict.fromkeys(hidden) | {head: self.head_lr}
 
 
 def _nesterov(g: Tensor, u: Tensor, momentum: Tensor) -> Tensor:

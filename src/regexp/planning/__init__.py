@@ -1,1 +1,1 @@
-"""From Hydra overrides to checked, named runs, grouped into stacks."""
+"""From the settings of runs to a plan: their ids, their stacks, and the checks before training."""

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from regexp.datasets.base import Data
+from regexp.datasets.data import Data
+from regexp.planning.code import digest
+from regexp.planning.identity import without
+from regexp.planning.preflight import preflight
+from regexp.planning.runs import DataCache, Run, Stack
+from regexp.planning.sizing import stack_size, stacks_at_once
 from regexp.stack.components import Settings
 from regexp.store.records import Entry
-from regexp.training.identity import digest, without
-from regexp.training.jobs import DataCache, Run, Stack
-from regexp.training.rehearsal import rehearse
 
 
 def stacks_of(
@@ -34,13 +36,16 @@ def stacks_of(
         if all(is_finished(run.id) for run in family):
             continue
         family.sort(key=lambda run: run.spec["seed"])
-        most, lanes = rehearse([run.spec for run in family], [data(run.spec) for run in family])
+        datasets = [data(run.spec) for run in family]
+        learner = preflight([run.spec for run in family], datasets[0])
+        most = stack_size(learner, datasets)
+        at_once = stacks_at_once(learner, min(most, len(family)), len(datasets[0].train))
         size = math.ceil(len(family) / math.ceil(len(family) / most))
         for start in range(0, len(family), size):
             members = tuple(family[start : start + size])
             if not all(is_finished(run.id) for run in members):
                 label = _label([entry[run.id] for run in members])
-                stacks.append(Stack(members, label, kind, wave, lanes))
+                stacks.append(Stack(members, label, kind, wave, at_once))
     return sorted(stacks, key=lambda stack: (stack.wave, stack.runs[0].spec["seed"]))
 
 

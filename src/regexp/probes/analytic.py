@@ -23,6 +23,8 @@ class Analytic(Probe):
         self.require(problem.classifies, "a data set with classes")
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
-        predict = partial(learner.forward, regularizers=dropout_as(learner, AnalyticDropout))
+        predict = partial(
+            learner.model.forward, regularizers=dropout_as(learner.regularizers, AnalyticDropout)
+        )
         loss, error = loss_and_error(learner, learner.data.val, predict)
         return {"val_analytic_loss": loss, "val_analytic_error": error}

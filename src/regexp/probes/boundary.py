@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from regexp.datasets.base import PLANE_STEPS
+from regexp.datasets.data import PLANE_STEPS
 from regexp.probes.base import Probe
 from regexp.training.evaluation import outputs_on
 from regexp.training.learner import Learner

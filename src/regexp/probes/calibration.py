@@ -25,7 +25,7 @@ class Calibration(Probe):
         bins = torch.arange(self.bins, device=learner.device)[:, None, None]
 
         def surplus_by_bin(x: Tensor, y: Tensor) -> Tensor:  # [bin, member, example]
-            outputs = learner.forward(x)
+            outputs = learner.model.forward(x)
             confidence = outputs.softmax(-1).amax(-1)
             in_bin = (confidence * self.bins).ceil() - 1 == bins
             return in_bin * (1 - example_errors(learner, outputs, y) - confidence)

@@ -27,13 +27,13 @@ class Features(Probe):
         filters = learner.parameters.weights[0]
         if filters.ndim == 3:
             filters = filters.unflatten(
-                2, learner.input_shape
+                2, learner.task.input_shape
             )  # [member, unit, channel, row, column]
         energy = filters.square().sum(2)
         side = min(self.window, *energy.shape[2:])
         local = functional.avg_pool2d(energy, side, stride=1, divisor_override=1).amax((2, 3))
         x = learner.data.test.take(slice(EXAMPLES))[0]
-        activations = learner.hidden_activations(x)[0][0].flatten(1)
+        activations = learner.model.hidden_activations(x)[0][0].flatten(1)
         bins, share = histogram(activations, 0, self.histogram_limit)
         size = filters.square().mean((2, 3, 4), keepdim=True).sqrt().clamp_min(1e-12)
         return {

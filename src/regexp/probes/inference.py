@@ -13,7 +13,6 @@ from regexp.regularizers.fast_dropout import FastDropout
 from regexp.regularizers.gaussian_dropout import GaussianDropout
 from regexp.regularizers.multiplicative import MultiplicativeNoise
 from regexp.stack.fields import Count
-from regexp.stack.parameters import joined
 from regexp.stack.problem import Problem
 from regexp.training.evaluation import example_errors, outputs_on
 from regexp.training.inference import dropout_as, samples
@@ -32,7 +31,9 @@ class Inference(Probe):
         self.require(problem.classifies, "a data set with classes")
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
-        if not dropout_as(learner, Dropout):  # an arm without dropout has nothing to sample
+        if not dropout_as(
+            learner.regularizers, Dropout
+        ):  # an arm without dropout has nothing to sample
             return {}
         x, y = learner.data.test.take(slice(self.examples))
 
@@ -45,7 +46,7 @@ class Inference(Probe):
         for name, kind in (("fast", FastDropout), ("sampled", Dropout)):
             total, by_count = torch.zeros(()), []
             for count, p in enumerate(
-                samples(learner, x, dropout_as(learner, kind), counts[-1]), 1
+                samples(learner.model, x, dropout_as(learner.regularizers, kind), counts[-1]), 1
             ):
                 total = total + p
                 if count in counts:
@@ -55,7 +56,9 @@ class Inference(Probe):
             means[name] = total / self.samples
         found["one_sample_error"] = found["by_samples_sampled_error"][:, 0]
         means["scaling"] = outputs_on(learner, x).softmax(-1)
-        [means["analytic"]] = samples(learner, x, dropout_as(learner, AnalyticDropout), 1)
+        [means["analytic"]] = samples(
+            learner.model, x, dropout_as(learner.regularizers, AnalyticDropout), 1
+        )
         for name, p in means.items():
             found[f"{name}_loss"], found[f"{name}_error"] = scores(p)
             found[f"{name}_distance"] = (p - means["sampled"]).abs().sum(-1).mean(-1) / 2
@@ -70,16 +73,16 @@ def _gradient_variances(learner: Learner) -> dict[str, Tensor]:
         "fast": FastDropout,
     }
     noises: dict[str, dict[str, Regularizer]] = {"none": {}}
-    noises |= {name: dropout_as(learner, kind) for name, kind in kinds.items()}
-    noises["analytic"] = dropout_as(learner, AnalyticDropout)
+    noises |= {name: dropout_as(learner.regularizers, kind) for name, kind in kinds.items()}
+    noises["analytic"] = dropout_as(learner.regularizers, AnalyticDropout)
     found = {}
     for name, noise in noises.items():
         total = squares = torch.zeros(())
         for step in range(GRADIENT_DRAWS):
-            x, y = learner.batch(step)
+            x, y = learner.augment(*learner.batch(step), step)
             with torch.enable_grad():
-                loss = learner.example_losses(learner.forward(x, noise, step), y).mean(1)
-                g = joined(learner.parameters.gradient(loss))
+                loss = learner.example_losses(learner.model.forward(x, noise, step), y).mean(1)
+                g = learner.network.gradient(loss)
             total, squares = total + g, squares + g.square().sum(1)
         centred = squares - total.square().sum(1) / GRADIENT_DRAWS
         found[f"{name}_gradient_variance"] = centred / (GRADIENT_DRAWS - 1)

@@ -29,5 +29,5 @@ class MixupIdentity(Probe):
         losses = []
         for draw in range(self.draws):
             mixed_x, mixed_y = mixup(x, y, learner.streams("mixup identity", draw))
-            losses.append(learner.example_losses(learner.forward(mixed_x), mixed_y).mean(1))
+            losses.append(learner.example_losses(learner.model.forward(mixed_x), mixed_y).mean(1))
         return torch.stack(losses).mean(0)

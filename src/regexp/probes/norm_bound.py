@@ -39,13 +39,13 @@ class NormBound(Probe):
         width = max(w.shape[1] for w in layers)
         growth = 2 ** len(layers) * width ** (len(hidden) * max(1 - 1 / p - 1 / q, 0))
 
-        x, dual = learner.data.standardise(train.take(slice(None))[0]).flatten(2), p / (p - 1)
+        x, dual = learner.task.standardize(train.take(slice(None))[0]).flatten(2), p / (p - 1)
         spread = min(dual, 4 * math.log(2 * x.shape[2])) / len(train)
         linear = math.sqrt(spread) * x.norm(dual, dim=2).amax(1)
         margin_error = expectation(
             learner,
             train,
-            lambda x, y: (learner.forward(x).diff() * y.diff())[..., 0] <= self.gamma,
+            lambda x, y: (learner.model.forward(x).diff() * y.diff())[..., 0] <= self.gamma,
         )
         confidence = math.sqrt(8 * math.log(2 / self.delta) / len(train))
         bound = margin_error + psi / self.gamma * growth * linear + confidence

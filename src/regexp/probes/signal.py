@@ -24,7 +24,7 @@ class Signal(Probe):
         trained = flat.clone()
         flat.copy_(initial)
         with torch.enable_grad():
-            activations, outputs = learner.hidden_activations(x)
+            activations, outputs = learner.model.hidden_activations(x)
             gradients = torch.autograd.grad(learner.example_losses(outputs, y).sum(), activations)
         flat.copy_(trained)
         signal, gradient = (

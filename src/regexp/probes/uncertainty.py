@@ -32,12 +32,16 @@ class Uncertainty(Probe):
         )
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
-        if not dropout_as(learner, Dropout):  # an arm without dropout has nothing to sample
+        if not dropout_as(
+            learner.regularizers, Dropout
+        ):  # an arm without dropout has nothing to sample
             return {}
         return self._rotating(learner) if learner.classifies else self._extrapolating(learner)
 
     def _draws(self, learner: Learner, x: Tensor) -> Tensor:
-        return torch.stack(list(samples(learner, x, dropout_as(learner, Dropout), self.samples)))
+        return torch.stack(
+            list(samples(learner.model, x, dropout_as(learner.regularizers, Dropout), self.samples))
+        )
 
     def _rotating(self, learner: Learner) -> dict[str, Tensor]:
         x, y = (tensor[0] for tensor in learner.data.test.take(slice(1000)))

@@ -30,7 +30,7 @@ def _mean(learner: Learner, x: Tensor) -> Tensor:
     """The image counts for half, and its shifts by a pixel along the diagonal for the rest."""
 
     def mirrored(view: Tensor) -> Tensor:
-        return (learner.forward(view) + learner.forward(view.flip(-1))) / 2
+        return (learner.model.forward(view) + learner.model.forward(view.flip(-1))) / 2
 
     padded = functional.pad(x.flatten(0, 1), [1] * 4, "reflect").unflatten(0, x.shape[:2])
     return mirrored(x) / 2 + (mirrored(padded[..., :-2, :-2]) + mirrored(padded[..., 2:, 2:])) / 4

@@ -9,7 +9,7 @@ from regexp.probes.base import Probe, histogram
 from regexp.stack.fields import Positive
 from regexp.training.learner import Learner
 
-MOST_WEIGHTS_KEPT = 5000
+MAX_WEIGHTS_KEPT = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class Weights(Probe):
             found["removed_unit_share"] = (~alive).float().mean(1)
         if limit := self.histogram_limit:
             found["weight_bins"], found["weight_share"] = histogram(w, -limit, limit)
-        if w.shape[1] <= MOST_WEIGHTS_KEPT:
+        if w.shape[1] <= MAX_WEIGHTS_KEPT:
             found |= {f"layer_{index}": layer for index, layer in enumerate(layers)}
             found["weights"] = w
         return found

@@ -32,7 +32,7 @@ class GroupNorm(Penalty):
     def size(self, w: Tensor) -> Tensor:
         return group_norm(w, self.p, self.q)
 
-    def shrink(self, w: Tensor, t: Tensor) -> Tensor:
+    def prox(self, w: Tensor, t: Tensor) -> Tensor:
         """u = w r / (r + t), where r = ‖u‖. Under Adam t differs within a unit: Newton finds r."""
         t = t.clamp_min(1e-20)
         r: Tensor = (w.norm(dim=2, keepdim=True) - t.amax(2, keepdim=True)).clamp_min(0)

@@ -19,5 +19,5 @@ class L1(Penalty):
     def size(self, w: Tensor) -> Tensor:
         return w.abs().sum((1, 2))
 
-    def shrink(self, w: Tensor, t: Tensor) -> Tensor:
+    def prox(self, w: Tensor, t: Tensor) -> Tensor:
         return w.sign() * (w.abs() - t).clamp_min(0)

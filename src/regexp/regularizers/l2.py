@@ -12,5 +12,5 @@ class L2(Penalty):
     def size(self, w: Tensor) -> Tensor:
         return 0.5 * w.square().sum((1, 2))
 
-    def slope(self, w: Tensor) -> Tensor:
+    def size_gradient(self, w: Tensor) -> Tensor:
         return w

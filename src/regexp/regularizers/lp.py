@@ -23,10 +23,10 @@ class Lp(Penalty):
             return w.abs().amax((1, 2))
         return (w.abs() ** self.p).sum((1, 2))
 
-    def shrink(self, w: Tensor, t: Tensor) -> Tensor:
+    def prox(self, w: Tensor, t: Tensor) -> Tensor:
         """Solve u = |w| - t p u^(p-1) by iteration. Where it has no solution, u falls to 0."""
         u = w.abs()
         for _ in range(1 if self.p == 1 else 4):
-            slope = self.p * u.clamp_min(1e-30) ** (self.p - 1)
-            u = (w.abs() - t * slope).clamp_min(0)
+            derivative = self.p * u.clamp_min(1e-30) ** (self.p - 1)
+            u = (w.abs() - t * derivative).clamp_min(0)
         return w.sign() * u

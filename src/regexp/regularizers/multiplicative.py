@@ -32,8 +32,8 @@ class MultiplicativeNoise(Regularizer, ABC):
 
     def check(self, problem: Problem) -> None:
         if "hidden" in self._rates:
-            mend = "Choose model=mlp, or drop inputs alone: set its rate to 0 and its input_rate."
-            require_hidden_layer(problem, "Dropout", mend)
+            remedy = "Choose model=mlp, or drop inputs alone: set its rate to 0 and its input_rate."
+            require_hidden_layer(problem, "Dropout", remedy)
 
     def activation(self, x: Tensor, site: Site, noise: Stream) -> Tensor:
         return self.drop(x, self._rates[site], noise) if site in self._rates else x

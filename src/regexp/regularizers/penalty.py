@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from regexp.errors import UsageError
-from regexp.regularizers.base import Regularizer, Route
+from regexp.regularizers.base import Regularizer
 from regexp.stack.fields import Knob, NonNegative, Strength, along
-from regexp.stack.parameters import Parameters, is_weight
+from regexp.stack.parameters import Parameters
 from regexp.stack.problem import Problem
 
 
@@ -27,30 +27,25 @@ class Penalty(Regularizer, ABC):
 
     @abstractmethod
     def size(self, w: Tensor) -> Tensor:
-        """R of one layer: [member, unit, incoming weight] -> [member]."""
+        """Returns R of one layer: [member, unit, incoming weight] -> [member]."""
 
-    def slope(self, w: Tensor) -> Tensor:
-        """∇R. Optional: without it autograd differentiates `size`, which takes longer."""
+    def size_gradient(self, w: Tensor) -> Tensor:
+        """Returns ∇R. Without it autograd differentiates `size`, which takes longer."""
         raise NotImplementedError
 
-    def shrink(self, w: Tensor, t: Tensor) -> Tensor:
-        """For a proximal penalty, the u that minimises ½‖u - w‖² + t R(u)."""
+    def prox(self, w: Tensor, t: Tensor) -> Tensor:
+        """For a proximal penalty, returns the u that minimizes ½‖u - w‖² + t R(u)."""
         raise NotImplementedError
-
-    @property
-    def proximal(self) -> bool:
-        """Whether `shrink`, and not the gradient, applies the penalty."""
-        return False
 
     @property
     def smooth(self) -> bool:
         return not self.proximal
 
     @cached_property
-    def route(self) -> Route:
-        # A subclass with a `size` of its own must not inherit the slope of another.
-        owner = next(kind for kind in type(self).__mro__ if "size" in vars(kind))
-        return "proximal" if self.proximal else "slope" if "slope" in vars(owner) else "autograd"
+    def _has_size_gradient(self) -> bool:
+        # A subclass with a `size` of its own must not inherit the gradient of another.
+        owner = next(kind for kind in type(self).__mro__ if {"size", "penalty"} & set(vars(kind)))
+        return "size_gradient" in vars(owner)
 
     def check(self, problem: Problem) -> None:
         if self.layer_scales is not None and len(self.layer_scales) != problem.weight_layers:
@@ -66,28 +61,31 @@ class Penalty(Regularizer, ABC):
         ]
         return self.lam * torch.stack(sizes).sum(0)
 
-    def add_slope(self, parameters: Parameters, gradient: dict[str, Tensor]) -> None:
+    def add_penalty_gradient(self, parameters: Parameters, g: Tensor) -> None:
+        if not self._has_size_gradient:
+            super().add_penalty_gradient(parameters, g)
+            return
         for name, scale in self._scales(parameters).items():
             w = parameters.named[name]
-            slope = self.slope(_by_unit(w)).view_as(w)
-            gradient[name] = gradient[name].addcmul(slope, along(self.lam, w), value=scale)
+            gradient = self.size_gradient(_by_unit(w)).view_as(w)
+            parameters.view(g, name).addcmul_(gradient, along(self.lam, w), value=scale)
 
-    def proximal_step(self, parameters: Parameters, reach: dict[str, Tensor]) -> None:
+    def proximal_step(self, parameters: Parameters, step_sizes: Tensor) -> None:
         for name, scale in self._scales(parameters).items():
             w = parameters.named[name]
-            t = reach[name] * along(self.lam * scale, w)
-            w.copy_(self.shrink(_by_unit(w), _by_unit(t)).view_as(w))
+            t = parameters.view(step_sizes, name) * along(self.lam * scale, w)
+            w.copy_(self.prox(_by_unit(w), _by_unit(t)).view_as(w))
 
     def _scales(self, parameters: Parameters) -> dict[str, float]:
-        """The penalised parameters. A bias has the factor of the weights before it."""
+        """Returns the factor of each penalized parameter. A bias has that of its weights."""
         factors, scale, scales = iter(self.layer_scales or ()), 1.0, {}
-        for name, parameter in parameters.named.items():
-            if is_weight(parameter):
-                scale = next(factors, 1.0)
-            if is_weight(parameter) or self.biases:
+        for name in parameters.named:
+            if name in parameters.named_weights:
+                scales[name] = scale = next(factors, 1.0)
+            elif self.biases and name not in parameters.never_decayed:
                 scales[name] = scale
         return scales
 
 
 def _by_unit(w: Tensor) -> Tensor:
-    return w.flatten(2) if is_weight(w) else w.reshape(len(w), -1, 1)
+    return w.flatten(2) if w.ndim > 2 else w.reshape(len(w), -1, 1)

@@ -1,1 +1,1 @@
-"""Figures, tables and verdicts, made from stored results alone."""
+"""Figures, tables and the page, drawn from what the analysis has found."""

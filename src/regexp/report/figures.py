@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ConfigDict, Field, with_config
 
+from regexp.analysis.labels import Labeler, counted
+from regexp.analysis.results import NOT_RUN, Results
 from regexp.report.legends import add_legends
 from regexp.report.panels.base import Copy
 from regexp.report.panels.kinds import AnyPanel
-from regexp.report.results import NOT_RUN, Results
 from regexp.report.style import GREY, VERMILION, Style
-from regexp.report.wording import Wording, counted
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-MOST_SHRINKING = 1.3  # past this, a figure that is too wide gets fewer columns
+MAX_SHRINKING = 1.3  # past this, a figure that is too wide gets fewer columns
 # Dates and version numbers are left out, so that the same results give the same bytes.
 METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
@@ -41,10 +41,10 @@ class Figure:
     same_y: bool = False
 
     def render(
-        self, results: Results, wording: Wording, style: Style, title: str, formats: Sequence[str]
+        self, results: Results, labeler: Labeler, style: Style, title: str, formats: Sequence[str]
     ) -> dict[str, bytes]:
         """The file's content by format. Empty if the runs have nothing for this figure yet."""
-        drawn = [copy for panel in self.panels for copy in panel.copies(results, wording)]
+        drawn = [copy for panel in self.panels for copy in panel.copies(results, labeler)]
         if not drawn:
             return {}
         import matplotlib.style
@@ -53,7 +53,7 @@ class Figure:
         style = style.fitted(self._inches(columns, style))
         with matplotlib.style.context(["default", style.settings()]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = self._draw(drawn, columns, results, wording, style, self.title or title)
+            figure = self._draw(drawn, columns, results, labeler, style, self.title or title)
             for ending in formats:
                 figure.savefig(file := io.BytesIO(), format=ending, metadata=METADATA[ending])
                 files[ending] = file.getvalue()
@@ -62,7 +62,7 @@ class Figure:
     def _columns(self, count: int, style: Style) -> int:
         square = count if count <= 4 else 3 if count in (5, 6, 9) else 4
         columns = min(count, self.columns or square)
-        while columns > 3 and self._inches(columns, style) > MOST_SHRINKING * style.most_inches:
+        while columns > 3 and self._inches(columns, style) > MAX_SHRINKING * style.max_inches:
             columns = 2 if count == 4 else columns - 1
         return columns
 
@@ -74,7 +74,7 @@ class Figure:
         drawn: list[Copy],
         columns: int,
         results: Results,
-        wording: Wording,
+        labeler: Labeler,
         style: Style,
         title: str,
     ) -> "matplotlib.figure.Figure":
@@ -86,7 +86,7 @@ class Figure:
         width = self._inches(columns, style)
         letters = int(width / line / 0.6)
         captions = dict.fromkeys(panel.caption for panel, _, _ in drawn if panel.caption)
-        source = basis(drawn[0][0].source(results), wording)
+        source = basis(drawn[0][0].source(results), labeler)
         note = textwrap.wrap(" ".join([source, *captions]), int(letters * 1.45))
         note_height = (len(note) + 0.6) * line
         height = rows * style.panel_inches[1] * self.height + note_height + 3.5 * line
@@ -95,7 +95,7 @@ class Figure:
         for place, (panel, heading, part) in enumerate(drawn, 1):
             first = figure.axes[0] if self.same_y and figure.axes else None
             axes = figure.add_subplot(rows, columns, place, sharey=first)
-            panel.draw(axes, part, wording)
+            panel.draw(axes, part, labeler)
             axes.set_title(textwrap.fill(heading, int(1.05 * letters / columns)))
         legend_height = add_legends(figure, letters, note_height / height) * 1.5 * line
         colour = VERMILION if results.is_smoke else GREY
@@ -115,14 +115,14 @@ class Figure:
         return figure
 
 
-def basis(results: Results, wording: Wording) -> str:
+def basis(results: Results, labeler: Labeler) -> str:
     """Where the numbers come from."""
     runs = results.runs[results.runs["id"] != ""]  # not the rows derived from several
     statuses = runs["status"]
     if results.is_smoke:
         return "SMOKE RUN on generated stand-in data: it shows that the code works, and no result."
     origin = "Reference results" if results.is_reference else "Your runs"
-    data = " and ".join(wording.name(name) for name in runs["dataset"].unique())
+    data = " and ".join(labeler.name(name) for name in runs["dataset"].unique())
     seeds = counted(results.done["seed"].nunique(), "seed")
     sizes = {results.records[run].examples for run in results.done["id"] if run}
     data += f", {counted(sizes.pop(), 'example')}" if len(sizes) == 1 else ""

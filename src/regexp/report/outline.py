@@ -5,18 +5,18 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, with_config
 
+from regexp.analysis.claims import Claim
+from regexp.analysis.derived import Derivation
+from regexp.analysis.labels import Labeler
+from regexp.analysis.ranking import Ranking
+from regexp.analysis.results import Results
 from regexp.checking import checked
-from regexp.report.claims import Claim
-from regexp.report.derived import Derivation
 from regexp.report.figures import Figure
 from regexp.report.panels.boundary import Boundary
 from regexp.report.panels.curves import Curves
 from regexp.report.panels.sweep import Sweep
-from regexp.report.ranking import Ranking
-from regexp.report.results import Results
 from regexp.report.sliders import Slider
 from regexp.report.tables import Table
-from regexp.report.wording import Wording
 
 FileName = Annotated[str, Field(pattern=r"^[\w-]{1,60}$")]
 
@@ -38,8 +38,8 @@ class Outline:
     ranking: Ranking | None = None
 
     @property
-    def wording(self) -> Wording:
-        return Wording(self.labels)
+    def labeler(self) -> Labeler:
+        return Labeler(self.labels)
 
     def completed(self, results: Results) -> Results:
         """With the rows and columns that come from several runs together."""

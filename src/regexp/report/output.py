@@ -10,13 +10,13 @@ from typing import Any
 
 import pandas as pd
 
+from regexp.analysis.claims import Finding, judge
+from regexp.analysis.ranking import RANKING_NOTE
+from regexp.analysis.results import Results
 from regexp.files import write_atomically
-from regexp.report.claims import Finding, judge
 from regexp.report.figures import basis
 from regexp.report.formats import as_csv, as_latex, as_markdown
 from regexp.report.outline import Outline, default_figures, outline_of
-from regexp.report.ranking import RANKING_NOTE
-from regexp.report.results import Results
 from regexp.report.style import STYLES
 from regexp.store import records
 
@@ -42,7 +42,7 @@ def write_output(
     """Nothing is drawn again if the results, the style and the report's code are as they were."""
     outline = outline_of(results.manifest.report)
     results = outline.completed(results)
-    findings = judge(outline.claims, results, outline.wording)
+    findings = judge(outline.claims, results, outline.labeler)
     findings += outline.ranking.findings(results) if outline.ranking else []
     stamp, before = _stamp(results, style), _read_index(folder)
     sizes = before.get("files", {})
@@ -73,13 +73,13 @@ def _tables(results: Results, outline: Outline, findings: list[Finding]) -> dict
         "curves.csv": as_csv(results.curves()),
         "claims.csv": as_csv(claims_table(findings)),
     }
-    caption = f"{basis(results, outline.wording)} Mean ± 95% interval over seeds."
-    tables = {name: each.build(results, outline.wording) for name, each in outline.tables.items()}
+    caption = f"{basis(results, outline.labeler)} Mean ± 95% interval over seeds."
+    tables = {name: each.build(results, outline.labeler) for name, each in outline.tables.items()}
     if outline.ranking:
         tables["ranking"] = outline.ranking.readable(results)
         texts["ranking.csv"] = as_csv(outline.ranking.table(results))
         texts["search.csv"] = as_csv(results.trials().table())
-        caption = f"{basis(results, outline.wording)} {RANKING_NOTE}"
+        caption = f"{basis(results, outline.labeler)} {RANKING_NOTE}"
     for name, built in tables.items():
         texts.setdefault(f"{name}.csv", as_csv(built))
         texts[f"{name}.md"] = as_markdown(built, caption)
@@ -90,21 +90,21 @@ def _tables(results: Results, outline: Outline, findings: list[Finding]) -> dict
 def _figures(
     results: Results, outline: Outline, style: str, formats: Sequence[str]
 ) -> dict[str, bytes]:
-    title, wording, figures = (
+    title, labeler, figures = (
         outline.title or results.manifest.name,
-        outline.wording,
+        outline.labeler,
         outline.figures,
     )
     panels = [panel for figure in figures.values() for panel in figure.panels]
     # Overrides may have replaced the very runs that a panel is about.
     may_lack = results.manifest.is_trial and not outline.ranking
-    if not panels or (may_lack and not all(panel.copies(results, wording) for panel in panels)):
+    if not panels or (may_lack and not all(panel.copies(results, labeler) for panel in panels)):
         figures = figures | {n: f for n, f in default_figures(results).items() if n not in figures}
     return {
         f"{name}.{ending}": content
         for name, figure in figures.items()
         for ending, content in figure.render(
-            results, wording, STYLES[style], title, formats
+            results, labeler, STYLES[style], title, formats
         ).items()
     }
 
@@ -117,7 +117,8 @@ def _stamp(results: Results, style: str) -> str:
 
 @cache
 def report_code() -> str:
-    sources = sorted(p for p in Path(__file__).parent.rglob("*.*") if p.suffix != ".pyc")
+    folders = (Path(__file__).parents[1] / name for name in ("analysis", "report"))
+    sources = sorted(p for folder in folders for p in folder.rglob("*.*") if p.suffix != ".pyc")
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

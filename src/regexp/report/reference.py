@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from regexp.analysis.results import Results, table_of
 from regexp.errors import UsageError
 from regexp.report.outline import outline_of
-from regexp.report.results import Results, table_of
 from regexp.report.style import STYLES
-from regexp.store.packs import Pack
+from regexp.store.reference import Reference
 from regexp.store.tensors import Arrays
 
 
@@ -40,23 +40,23 @@ def save_reference(results: Results, root: Path) -> None:
     outline = outline_of(manifest.report)
     shown = outline.completed(replace(results, arrays=watched))
     for figure in outline.figures.values():
-        figure.render(shown, outline.wording, STYLES["slides"], "", formats=())
+        figure.render(shown, outline.labeler, STYLES["slides"], "", formats=())
     for slider in outline.sliders:
-        slider.data(shown, outline.wording)
+        slider.data(shown, outline.labeler)
     data = {record.data: results.data(record.data) for record in results.records.values()}
     arrays = {run: watched(run).used for run in results.records}
     arrays |= {fingerprint: drawing for fingerprint, (drawing, _) in data.items()}
     descriptions = {fingerprint: description for fingerprint, (_, description) in data.items()}
-    Pack(manifest, dict(results.records), arrays, descriptions).write(root / manifest.name)
+    Reference(manifest, dict(results.records), arrays, descriptions).write(root / manifest.name)
 
 
 def load_reference(folder: Path) -> Results:
-    pack = Pack.read(folder)
+    reference = Reference.read(folder)
     return Results(
-        manifest=pack.manifest,
-        runs=table_of(pack.manifest, pack.records),
-        records=pack.records,
-        arrays=lambda run: pack.arrays.get(run, {}),
-        data=lambda key: (pack.arrays.get(key, {}), pack.descriptions[key]),
+        manifest=reference.manifest,
+        runs=table_of(reference.manifest, reference.records),
+        records=reference.records,
+        arrays=lambda run: reference.arrays.get(run, {}),
+        data=lambda key: (reference.arrays.get(key, {}), reference.descriptions[key]),
         is_reference=True,
     )

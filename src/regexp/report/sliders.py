@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, with_config
 
+from regexp.analysis.labels import Labeler
+from regexp.analysis.results import Results
 from regexp.report.panels.base import evenly, first_has
 from regexp.report.panels.network import layers_of
-from regexp.report.results import Results
-from regexp.report.wording import Wording
 
-MOST_FRAMES, MOST_POINTS = 30, 500
+MAX_FRAMES, MAX_POINTS = 30, 500
 STEPS_A_LOGIT = 12
 
 
@@ -24,14 +24,14 @@ class Slider:
     title: str = ""
     start: float | None = None
 
-    def data(self, results: Results, wording: Wording) -> dict[str, Any] | None:
+    def data(self, results: Results, labeler: Labeler) -> dict[str, Any] | None:
         """As JSON, or None if the runs have no boundaries of two classes to show."""
         chosen = results.where(self.where)
         if self.key not in chosen.runs:
             return None
         parts = [(v[self.key], part) for v, part in chosen.split([self.key]) if v]
         parts = [(value, part) for value, part in parts if first_has(part, "margins")]
-        parts = evenly(sorted(parts, key=lambda pair: pair[0]), MOST_FRAMES)
+        parts = evenly(sorted(parts, key=lambda pair: pair[0]), MAX_FRAMES)
         if len(parts) < 2 or len(parts[0][1].first_arrays()["margins"]) != 1:
             return None
         drawing, description = parts[0][1].first_data()
@@ -40,12 +40,12 @@ class Slider:
         values = [value for value, _ in parts]
         return {
             "title": self.title,
-            "name": wording.key(self.key),
+            "name": labeler.key(self.key),
             "start": values.index(self.start) if self.start in values else 0,
-            "points": np.c_[points, drawing["labels"]][:MOST_POINTS].round(3).tolist(),
-            "features": [wording.name(name) for name in description.get("features", ["x₁", "x₂"])],
+            "points": np.c_[points, drawing["labels"]][:MAX_POINTS].round(3).tolist(),
+            "features": [labeler.name(name) for name in description.get("features", ["x₁", "x₂"])],
             "steps": STEPS_A_LOGIT,
-            "frames": [_frame(wording.name(value), part) for value, part in parts],
+            "frames": [_frame(labeler.name(value), part) for value, part in parts],
         }
 
 

@@ -38,12 +38,12 @@ class Style:
     points: float
     dpi: int
     shows_title: bool
-    most_inches: float
+    max_inches: float
     """Across."""
 
     def fitted(self, inches: float) -> "Style":
         """For a figure that would be this wide: smaller in every part, if that is too wide."""
-        scale, (width, height) = min(1, self.most_inches / inches), self.panel_inches
+        scale, (width, height) = min(1, self.max_inches / inches), self.panel_inches
         panel, points = (scale * width, scale * height), scale * self.points
         return replace(self, panel_inches=panel, points=points)
 
@@ -67,6 +67,6 @@ class Style:
 
 
 STYLES: dict[str, Style] = {
-    "slides": Style(panel_inches=(4.5, 3.9), points=13, dpi=130, shows_title=True, most_inches=20),
-    "paper": Style(panel_inches=(2.6, 2.25), points=7.5, dpi=300, shows_title=False, most_inches=7),
+    "slides": Style(panel_inches=(4.5, 3.9), points=13, dpi=130, shows_title=True, max_inches=20),
+    "paper": Style(panel_inches=(2.6, 2.25), points=7.5, dpi=300, shows_title=False, max_inches=7),
 }

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from pydantic import ConfigDict, with_config
 
-from regexp.report.results import FULL_SIZE, NOT_RUN, Cell, Results, as_cell
-from regexp.report.statistics import estimate
-from regexp.report.wording import Wording, counted, plus_minus
+from regexp.analysis.labels import Labeler, counted, plus_minus
+from regexp.analysis.results import FULL_SIZE, NOT_RUN, Group, Results, as_cell
+from regexp.analysis.statistics import estimate
 
 STRICT = ConfigDict(extra="forbid")
 
@@ -33,7 +33,7 @@ class Table:
     published: list[Published] = field(default_factory=list)
     """These stand beside full-size runs only: no others have the paper's recipe."""
 
-    def build(self, results: Results, wording: Wording) -> pd.DataFrame:
+    def build(self, results: Results, labeler: Labeler) -> pd.DataFrame:
         chosen = [results.where(selector) for selector in self.columns.values()]
         keys = [key for key in self.rows if key in results.runs]
         keys += {key: None for part in chosen for key in part.varying(but=("arm", *keys))}
@@ -48,11 +48,11 @@ class Table:
             row = tuple(values.get(key) for key in self.rows)
             parts = [part.where(_known_to(part, values)) for part in chosen]
             theirs = waiting.pop(row, None) if at_paper_scale else None
-            lines.append(self._line(keys, values, parts, theirs, wording))
+            lines.append(self._line(keys, values, parts, theirs, labeler))
         for row, theirs in waiting.items():
             nothing = [results.where({"id": []})] * len(chosen)
             values = dict(zip(self.rows, row, strict=True))
-            lines.append(self._line(keys, values, nothing, theirs, wording))
+            lines.append(self._line(keys, values, nothing, theirs, labeler))
         return pd.DataFrame(lines).fillna("")
 
     def _line(
@@ -61,13 +61,13 @@ class Table:
         values: dict[str, Any],
         parts: list[Results],
         theirs: list[float] | None,
-        wording: Wording,
+        labeler: Labeler,
     ) -> dict[str, str]:
-        line = {wording.key(key): wording.name(values.get(key, "")) for key in keys}
+        line = {labeler.key(key): labeler.name(values.get(key, "")) for key in keys}
         line["training"] = _training(parts)
         for metric in self.metrics:
             for heading, part in zip(self.columns, parts, strict=True):
-                line[f"{heading} {wording.axis(metric)}"] = cell(part, metric)
+                line[f"{heading} {labeler.axis(metric)}"] = cell(part, metric)
             if metric == self.metrics[0] and self.published:
                 for index, heading in enumerate(self.columns):
                     line[f"{heading}, {self.source}"] = str(theirs[index]) if theirs else ""
@@ -83,17 +83,17 @@ def cell(part: Results, metric: str) -> str:
     return text if done == len(statuses) or not text else f"{text} ({done} of {len(statuses)})"
 
 
-def summary(results: Results, cells: list[Cell], wording: Wording) -> pd.DataFrame:
-    """A row for each of the `cells`: what `train` prints at its end."""
+def summary(results: Results, groups: list[Group], labeler: Labeler) -> pd.DataFrame:
+    """A row for each of the `groups`: what `train` prints at its end."""
     lines = []
     metrics = ["train_error", "val_loss", "val_error", "test_loss", "test_error"]
     shown = [metric for metric in metrics if results.runs[metric].notna().any()] or metrics[-1:]
-    for values, part in cells:
+    for values, part in groups:
         line = {
-            "runs": wording.settings(values) or "all",
+            "runs": labeler.settings(values) or "all",
             "seeds": str(part.done["seed"].nunique()),
         }
-        lines.append(line | {wording.axis(metric): cell(part, metric) for metric in shown})
+        lines.append(line | {labeler.axis(metric): cell(part, metric) for metric in shown})
     return pd.DataFrame(lines)
 
 

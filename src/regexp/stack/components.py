@@ -37,10 +37,19 @@ def class_named(target: str) -> Any:
     return pkgutil.resolve_name(target)
 
 
+def is_built_in(settings: Settings) -> bool:
+    return bool(class_named(settings[TARGET]).__module__.startswith("regexp."))
+
+
 def is_capturable(settings: Settings) -> bool:
-    """Whether its steps are tensor operations alone. Of the user's code we cannot know that."""
-    component = class_named(settings[TARGET])
-    return bool(vars(component).get("capturable", component.__module__.startswith("regexp.")))
+    """Whether its steps are tensor operations alone. The user's code must say so itself."""
+    return bool(vars(class_named(settings[TARGET])).get("capturable", is_built_in(settings)))
+
+
+def step_components(spec: Settings) -> list[Settings]:
+    """Returns the settings of each component that takes part in a run's training step."""
+    methods = [*spec["regularizer"].values(), *spec["augmentation"].values()]
+    return [spec["model"], spec["optimizer"], *methods]
 
 
 def fields_of(settings: Settings) -> dict[str, Field]:
@@ -74,7 +83,7 @@ def arguments(members: Sequence[Settings], **placement: Any) -> dict[str, Any]:
     for name, field in fields_of(members[0]).items():
         value = members[0].get(name, field.default)  # a stored run may be older than a key
         if field.per_member:
-            value = torch.tensor([float(member[name]) for member in members], **placement)
+            value = torch.tensor([float(each.get(name, value)) for each in members], **placement)
         elif field.nested_group:
             value = {key: build([inner], **placement) for key, inner in value.items()}
         elif value == "inf":  # JSON has no infinity

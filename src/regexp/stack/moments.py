@@ -12,11 +12,13 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from regexp.errors import UsageError
 from regexp.stack.dense import dense
 
-LEAST_VARIANCE = 1e-12  # keeps m / sqrt(v) and the slope of sqrt(v) finite
+MIN_VARIANCE = 1e-12  # keeps m / sqrt(v) and the gradient of sqrt(v) finite
+MAX_PAIRS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Moments:
             return getattr(self.m, name)
         if name in ("flatten", "reshape", "view", "squeeze", "unsqueeze", "contiguous"):
             return lambda *args, **kwargs: _on_both(getattr(Tensor, name), self, *args, **kwargs)
+        if name == "clone":  # Nothing writes to moments, so only their layout matters.
+            return lambda **kwargs: _on_both(Tensor.contiguous, self, **kwargs)
         raise AttributeError(name) if name.startswith("_") else _no_rule(name)
 
     def __getitem__(self, index: Any) -> "Moments":
@@ -51,12 +55,30 @@ class Moments:
         return replace(self, m=self.m * factor, v=self.v * factor**2)
 
     def sample(self, noise: Callable[[Tensor], Tensor]) -> Tensor:
-        return self.m + (self.v + LEAST_VARIANCE).sqrt() * noise(self.m)
+        return self.m + (self.v + MIN_VARIANCE).sqrt() * noise(self.m)
 
     def logits(self) -> Tensor:
-        """The expected softmax, q(y) ∝ 1 / Σ_k exp((m_k - m_y) / √(1 + 3(v_k + v_y)/π²))."""
-        m, v = self.m[..., None, :], self.v[..., None, :]  # [..., y, k] with their transposes
-        return -((m - m.mT) / (1 + 3 * (v + v.mT) / math.pi**2).sqrt()).logsumexp(-1)
+        """Returns the logits of the expected softmax.
+
+        They compare every pair of classes. With many classes the examples go in chunks, whose
+        pairs the backward pass computes again, so that memory does not grow with their square.
+        """
+        classes = self.m.shape[-1]
+        rows = max(1, MAX_PAIRS_AT_ONCE // classes**2)
+        if self.m.numel() <= rows * classes:
+            return _expected_logits(self.m, self.v)
+        chunks = zip(*(each.flatten(0, -2).split(rows) for each in (self.m, self.v)), strict=True)
+        parts = [
+            checkpoint(_expected_logits, m, v, use_reentrant=False, preserve_rng_state=False)
+            for m, v in chunks
+        ]
+        return torch.cat(parts).view(self.m.shape)
+
+
+def _expected_logits(m: Tensor, v: Tensor) -> Tensor:
+    """q(y) ∝ 1 / Σ_k exp((m_k - m_y) / √(1 + 3(v_k + v_y)/π²))."""
+    m, v = m[..., None, :], v[..., None, :]  # With their transposes they span [..., y, k].
+    return -((m - m.mT) / (1 + 3 * (v + v.mT) / math.pi**2).sqrt()).logsumexp(-1)
 
 
 def multiplied_by_noise(x: Any, variance: Tensor) -> Moments:
@@ -76,9 +98,9 @@ class _NoisyVariance(torch.autograd.Function):
         return torch.addcmul(v, m, m).mul_(variance).add_(v)
 
     @staticmethod
-    def backward(ctx: Any, *slopes: Tensor) -> Any:
+    def backward(ctx: Any, *gradients: Tensor) -> Any:
         m, variance = ctx.saved_tensors
-        return (slopes[0] * m).mul_(2 * variance), slopes[0] * (1 + variance), None
+        return (gradients[0] * m).mul_(2 * variance), gradients[0] * (1 + variance), None
 
 
 class _RectifiedNormal(torch.autograd.Function):
@@ -86,7 +108,7 @@ class _RectifiedNormal(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
-        s = (v + LEAST_VARIANCE).sqrt_()
+        s = (v + MIN_VARIANCE).sqrt_()
         a = (m / s).clamp_(-8, 8)  # beyond this φ is nothing, but slow to compute
         cdf = (a * math.sqrt(0.5)).erf_().lerp_(a.new_ones(()), 0.5)
         pdf = torch.addcmul(a.new_full((), -0.5 * math.log(2 * math.pi)), a, a, value=-0.5).exp_()
@@ -96,8 +118,8 @@ class _RectifiedNormal(torch.autograd.Function):
         return mean, variance
 
     @staticmethod
-    def backward(ctx: Any, *slopes: Tensor) -> Any:
-        by_mean, by_variance = slopes
+    def backward(ctx: Any, *gradients: Tensor) -> Any:
+        by_mean, by_variance = gradients
         mean, cdf, density = ctx.saved_tensors
         # v' = E[y²] - m'², with ∂E[y²]/∂m = 2m' and ∂E[y²]/∂v = Φ; ∂m'/∂m = Φ and ∂m'/∂v = φ/2s.
         through_square = by_variance * mean

@@ -14,5 +14,6 @@ class Problem:
     has_biases: bool
     hidden_sites: int
     """How many activations a regularizer can act on."""
-    rough: tuple[str, ...]
+    residual_blocks: int
+    not_smooth: tuple[str, ...]
     """The chosen methods that make the objective random or not smooth."""

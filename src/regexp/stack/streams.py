@@ -24,7 +24,7 @@ def derived_seed(*parts: object) -> int:
 class Streams:
     """The seeds of a stack. Streams keep no state between steps, so a checkpoint needs none.
 
-    All that differs from one step to the next comes through here, so that a `Tape` can stand in.
+    All that differs from one step to the next comes through here, so a CUDA graph can refill it.
     """
 
     def __init__(self, seeds: Sequence[int], device: torch.device, dtype: torch.dtype) -> None:

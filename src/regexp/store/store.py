@@ -76,11 +76,11 @@ class Store:
     ) -> None:
         folder = self._runs / record.id
         # Waiting for the disk would take longer than training a small run again.
-        is_dear = (record.metrics.get("seconds") or 0) > 1
+        is_expensive = (record.metrics.get("seconds") or 0) > 1
         for name, content in (("weights", weights), ("arrays", arrays)):
             if content:
-                tensors.write(folder / f"{name}.safetensors", content, durable=is_dear)
-        write_atomically(folder / "run.json", records.dumps(record), durable=is_dear)
+                tensors.write(folder / f"{name}.safetensors", content, durable=is_expensive)
+        write_atomically(folder / "run.json", records.dumps(record), durable=is_expensive)
         if record.status != "failed":
             self._finished[record.id] = record
 

@@ -1,1 +1,1 @@
-"""The loop that trains a stack, and what runs it."""
+"""What the slides show: the model, a training step, the loop, batches, losses and evaluation."""

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from regexp.datasets.base import Data, Fitted
-from regexp.stack.fields import along
+from regexp.datasets.data import Data, Fitted
 from regexp.stack.streams import Streams
+
+MAX_ONE_HOT_FLOATS = 2**22
 
 
 @dataclass(frozen=True)
@@ -18,17 +20,23 @@ class Split:
 
     x: Tensor
     y: Tensor
+    """Targets, or class numbers if their one-hot form would be large."""
     weight: Tensor
     """Sums to 1 over the examples."""
     owner: Tensor
     """Each member's data set: [member], or [1] if they share one."""
+    classes: int
 
     def __len__(self) -> int:
         return self.x.shape[1]
 
     def take(self, rows: Tensor | slice) -> tuple[Tensor, Tensor]:
-        """Inputs and targets [member or 1, example, ...], for rows [member or 1, example]."""
-        return unit_scale(self.pick(self.x, rows), self.y.dtype), self.pick(self.y, rows)
+        """Returns the inputs and targets [member or 1, example, ...] of rows [member or 1, row]."""
+        y = self.pick(self.y, rows)
+        return self.inputs(rows), _one_hot(y, self.classes, self.weight.dtype) if y.ndim == 2 else y
+
+    def inputs(self, rows: Tensor | slice) -> Tensor:
+        return unit_scale(self.pick(self.x, rows), self.weight.dtype)
 
     def pick(self, tensor: Tensor, rows: Tensor | slice) -> Tensor:
         if isinstance(rows, slice):
@@ -56,14 +64,14 @@ class Order:
         return len(self._places(step))
 
     def rows(self, step: int) -> Tensor:
-        """[member or 1, example]."""
+        """Returns the rows of a step's batch: [member or 1, example]."""
         epoch, places = self.epoch(step), self._places(step)
         if epoch not in self._shuffled:
             self._shuffled = {epoch: self._streams("order", epoch).permutation(self._examples)}
         return self._shuffled[epoch].narrow(1, places.start, len(places))
 
     def _places(self, step: int) -> range:
-        """In the epoch's shuffle. The longer batches come first."""
+        """Returns a batch's places in the epoch's shuffle. The longer batches come first."""
         index, (size, longer) = step % self._steps, divmod(self._examples, self._steps)
         start = index * size + min(index, longer)
         return range(start, start + size + (index < longer))
@@ -74,9 +82,8 @@ def unit_scale(x: Tensor, dtype: torch.dtype) -> Tensor:
     return x.to(dtype).div_(255) if x.dtype == torch.uint8 else x.to(dtype)
 
 
-def standardised(x: Tensor, mean: Tensor, std: Tensor) -> Tensor:
-    """x [member or 1, example, channel, ...], by statistics [member or 1, channel]."""
-    return (x - along(mean[:, None], x)).div_(along(std[:, None], x))
+def _one_hot(labels: Tensor, classes: int, dtype: torch.dtype) -> Tensor:
+    return labels.new_zeros(*labels.shape, classes, dtype=dtype).scatter_(2, labels[..., None], 1)
 
 
 class StackData:
@@ -87,21 +94,23 @@ class StackData:
         owner = [fingerprints.index(data.fingerprint) for data in members]
         self._owner = torch.tensor(owner if len(fingerprints) > 1 else [0], device=device)
         self.train, self.val, self.test = map(self._split, ("train", "val", "test"))
-        self.target_variance = self.train.y.var(1, correction=0).sum(-1)[self._owner]
-        self._statistics = [self.fitted(key) for key in ("mean", "std") if key in self.first_fitted]
+        self.statistics = None
+        if "mean" in self.first_fitted:
+            self.statistics = self.fitted("mean"), self.fitted("std")
+
+    @cached_property
+    def target_variance(self) -> Tensor:
+        """For a regression, the variance of each member's training targets."""
+        return self.train.y.var(1, correction=0).sum(-1)[self._owner]
 
     @property
     def first_fitted(self) -> Fitted:
         return self.members[0].fitted
 
     def fitted(self, key: str) -> Tensor:
-        """What preprocessing learned: [member or 1, ...]."""
-        return self.on_device([np.asarray(data.fitted[key]) for data in self._distinct])[
-            self._owner
-        ]
-
-    def standardise(self, x: Tensor) -> Tensor:
-        return standardised(x, *self._statistics) if self._statistics else x
+        """Returns something that preprocessing learned: [member or 1, ...]."""
+        values = [np.asarray(data.fitted[key]) for data in self._distinct]
+        return self.on_device(values)[self._owner]
 
     def planes(self) -> Tensor | None:
         planes = [data.plane for data in self._distinct if data.plane is not None]
@@ -114,9 +123,12 @@ class StackData:
     def _split(self, name: str) -> Split:
         splits = [getattr(data, name) for data in self._distinct]
         uniform = np.ones(len(splits[0])) / max(len(splits[0]), 1)
+        y, classes = self.on_device([split.y for split in splits]), len(self.members[0].classes)
+        is_small = y.ndim == 2 and y.numel() * classes <= MAX_ONE_HOT_FLOATS
         return Split(
             x=self.on_device([split.x for split in splits]),
-            y=self.on_device([split.y for split in splits]),
+            y=_one_hot(y, classes, self._dtype) if is_small else y,
             weight=self.on_device([uniform if s.weight is None else s.weight for s in splits]),
             owner=self._owner,
+            classes=classes,
         )

@@ -6,31 +6,32 @@ import torch
 from torch import Tensor
 
 from regexp.training.batches import Split
-from regexp.training.capture import repeated
 from regexp.training.learner import Learner
 
 FLOATS_AT_ONCE = {"cpu": 4_000_000, "mps": 50_000_000, "cuda": 200_000_000}
-LEAST_EXAMPLES_AT_ONCE = 32
+MIN_EXAMPLES_AT_ONCE = 32
 
 Predict = Callable[[Tensor], Tensor]
 
 
 def chunks(learner: Learner, examples: int) -> Iterator[slice]:
     floats = learner.members * learner.floats_per_example
-    size = max(LEAST_EXAMPLES_AT_ONCE, FLOATS_AT_ONCE[learner.device.type] // floats)
+    size = max(MIN_EXAMPLES_AT_ONCE, FLOATS_AT_ONCE[learner.device.type] // floats)
     return (slice(start, start + size) for start in range(0, examples, size))
 
 
 @torch.no_grad()
 def outputs_on(learner: Learner, x: Tensor) -> Tensor:
-    return torch.cat([learner.forward(x[:, rows]) for rows in chunks(learner, x.shape[1])], dim=1)
+    return torch.cat(
+        [learner.model.forward(x[:, rows]) for rows in chunks(learner, x.shape[1])], dim=1
+    )
 
 
 @torch.no_grad()
 def expectation(
     learner: Learner, split: Split, quantity: Callable[[Tensor, Tensor], Tensor]
 ) -> Tensor:
-    """The mean over a split of `quantity(x, y)` [..., member, example]."""
+    """Returns the mean over a split of `quantity(x, y)` [..., member, example]."""
     parts = [
         (quantity(*split.take(rows)) * split.pick(split.weight, rows)).sum(-1)
         for rows in chunks(learner, len(split))
@@ -39,7 +40,7 @@ def expectation(
 
 
 def example_errors(learner: Learner, outputs: Tensor, y: Tensor) -> Tensor:
-    """The chance of a wrong class. For a regression, the fraction of variance left unexplained."""
+    """Returns the chance of a wrong class, or a regression's share of unexplained variance."""
     if not learner.classifies:
         return (outputs - y).square().sum(-1) / learner.data.target_variance[:, None]
     chosen = outputs.mT.max(1, keepdim=True).indices
@@ -47,12 +48,12 @@ def example_errors(learner: Learner, outputs: Tensor, y: Tensor) -> Tensor:
 
 
 def loss_and_error(learner: Learner, split: Split, predict: Predict | None = None) -> Tensor:
-    """[2, member]."""
+    """Returns the mean loss and the mean error over a split: [2, member]."""
     if not len(split):
         return learner.parameters.flat.new_full((2, learner.members), torch.nan)
 
     def both(x: Tensor, y: Tensor) -> Tensor:
-        outputs = (predict or learner.forward)(x)
+        outputs = (predict or learner.model.forward)(x)
         return torch.stack(
             [learner.example_losses(outputs, y), example_errors(learner, outputs, y)]
         )
@@ -63,19 +64,14 @@ def loss_and_error(learner: Learner, split: Split, predict: Predict | None = Non
 def measure(learner: Learner, *splits: str) -> dict[str, Tensor]:
     metrics: dict[str, Tensor] = {}
     for name in splits:
-        loss, error = loss_and_error(learner, getattr(learner.data, name))
+        with learner.network.unchanged():  # A user's module may change itself in any pass.
+            loss, error = loss_and_error(learner, getattr(learner.data, name))
         metrics |= {f"{name}_loss": loss, f"{name}_error": error}
     return metrics
 
 
-@torch.no_grad()
-def final_objective(learner: Learner) -> Tensor:
-    """What was minimised, noise and penalty included, over one more epoch with no updates."""
-    buffers = {name: buffer.clone() for name, buffer in learner.network.buffers.items()}
-    total = learner.parameters.flat.new_zeros(learner.members)
-    add = repeated(learner, lambda learner, step: total.add_(learner.objective(step)))
-    for step in range(learner.steps, learner.steps + learner.steps_per_epoch):
-        add(step)
-    for name, buffer in buffers.items():
-        learner.network.buffers[name].copy_(buffer)
-    return total / learner.steps_per_epoch
+def objective(learner: Learner, step: int) -> Tensor:
+    """Returns what a step minimizes, with its augmentation, noise and penalties: [member]."""
+    x, y = learner.augment(*learner.batch(step), step)
+    outputs = learner.model.forward(x, learner.regularizers, step, training=True)
+    return learner.with_penalties(learner.example_losses(outputs, y).mean(1))

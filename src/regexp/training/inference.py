@@ -1,41 +1,41 @@
 """Ways to predict with a network that was trained with dropout. Weight scaling is the plain one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import torch
 from torch import Tensor
 
 from regexp.regularizers.base import Regularizer
 from regexp.regularizers.multiplicative import MultiplicativeNoise
-from regexp.training.learner import Learner
+from regexp.training.model import Model
 
 EXAMPLES_AT_ONCE = 256  # fixed, so that an example's noise does not depend on the size of the stack
 
 
-def dropout_as(learner: Learner, kind: type[MultiplicativeNoise]) -> dict[str, Regularizer]:
-    """The run's own dropout rates, under another kind of dropout. Empty if it has none."""
+def dropout_as(
+    regularizers: Mapping[str, Regularizer], kind: type[MultiplicativeNoise]
+) -> dict[str, Regularizer]:
+    """Returns a run's own dropout rates, under another kind of dropout. Empty if it has none."""
     return {
         name: kind(rate=regularizer.rate, input_rate=regularizer.input_rate)
-        for name, regularizer in learner.regularizers.items()
+        for name, regularizer in regularizers.items()
         if isinstance(regularizer, MultiplicativeNoise)
     }
 
 
 @torch.no_grad()
-def samples(
-    learner: Learner, x: Tensor, noise: dict[str, Regularizer], count: int
-) -> Iterator[Tensor]:
-    """Class probabilities, or regression outputs, under `count` draws of the noise.
+def samples(model: Model, x: Tensor, noise: dict[str, Regularizer], count: int) -> Iterator[Tensor]:
+    """Yields class probabilities, or regression outputs, under `count` draws of the noise.
 
     Batch norm stays in evaluation mode: only the noise is as in training.
     """
     for draw in range(count):
         parts = [
-            learner.forward(part, noise, f"sample {draw}, part {index}")
+            model.forward(part, noise, f"sample {draw}, part {index}")
             for index, part in enumerate(x.split(EXAMPLES_AT_ONCE, dim=1))
         ]
         outputs = torch.cat(parts, dim=1)
-        yield outputs.softmax(-1) if learner.classifies else outputs
+        yield outputs.softmax(-1) if model.task.classifies else outputs
 
 
 def entropy(p: Tensor) -> Tensor:

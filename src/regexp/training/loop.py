@@ -1,139 +1,138 @@
-"""The training loop. It knows no method by name."""
+"""The training loop: take steps, evaluate now and then, and tell the methods about both."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from regexp.probes.base import Probe
-from regexp.regularizers.base import Regularizer
-from regexp.training.capture import repeated
-from regexp.training.evaluation import final_objective, measure
+from regexp.regularizers.base import overriding
+from regexp.regularizers.best_weights import with_best_weights
+from regexp.stack.network import State
+from regexp.training.curves import Curves
+from regexp.training.evaluation import measure, objective
 from regexp.training.learner import Learner
 
 FLUSH_EVERY, NEGLIGIBLE = 64, 1e-18
-CURVES = ("train_loss", "train_error", "val_loss", "val_error")
+
+Work = Callable[[Learner, int], object]
+"""Does something for a given step, in place, on tensors that outlive it."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What a stack leaves behind. Every tensor is on the CPU, with the member axis first."""
+class Backend(Protocol):
+    """A way to carry out steps. Whichever is used, they are the steps of `train_step`."""
 
-    metrics: dict[str, Tensor]
-    arrays: dict[str, Tensor]
-    weights: dict[str, Tensor]
-    curves: dict[str, Tensor]
-    evaluations: Tensor
-    """How many points of the curves belong to each member, which may have stopped early."""
-    diverged: Tensor
+    def stepper(self, learner: Learner, state: State) -> Callable[[int], object]:
+        """Returns a function that takes a given training step. `state` is the optimizer's."""
+
+    def repeat(self, learner: Learner, work: Work) -> Callable[[int], object]:
+        """Returns a function that does `work` for a given step."""
 
 
 class Training:
-    def __init__(self, learner: Learner) -> None:
-        self.learner, self.step = learner, 0
-        flat, epochs = learner.parameters.flat, learner.epochs
-        self._initial = flat.clone()
+    def __init__(self, learner: Learner, backend: Backend) -> None:
+        self.learner, self.step, self._backend = learner, 0, backend
+        flat = learner.parameters.flat
+        self.initial, self.curves = flat.clone(), Curves(flat)
         self._optimizer_state = learner.optimizer.start(flat)
-        work = partial(Learner.step, state=self._optimizer_state)
-        self._take_step = repeated(learner, work, learner.trainer.compile)
-        self._reviewers = [
-            regularizer
-            for regularizer in learner.regularizers.values()
-            if type(regularizer).review is not Regularizer.review
-        ]
-        points = epochs if self._reviewers else min(learner.trainer.evaluations, epochs)
-        self._epochs = [math.ceil(epochs * (point + 1) / points) for point in range(points)]
-        self._points = {epoch * learner.steps_per_epoch: i for i, epoch in enumerate(self._epochs)}
-        self._curves = {name: flat.new_full((len(flat), points), torch.nan) for name in CURVES}
-        self._evaluations = flat.new_zeros(len(flat), dtype=torch.int64)
+        self._take_step = backend.stepper(learner, self._optimizer_state)
         self._stopped = flat.new_zeros(len(flat), dtype=torch.bool)
-        self._delivered = {
-            name: tensor.clone() for name, tensor in learner.tensors().items() if self._reviewers
-        }
-        self._delivered_epoch = flat.new_full((len(flat),), epochs)
+        self._methods = with_best_weights(learner.regularizers)
+        every_epoch = overriding(self._methods, "on_evaluation_end")
+        self._points: int = learner.epochs if every_epoch else learner.trainer.evaluations
+        with torch.no_grad():
+            for method in self._methods.values():
+                method.on_train_start(learner)
 
-    def state(self) -> dict[str, Tensor]:
-        """All that changes as training goes on, besides `step`. Write to it to resume."""
-        groups = {
-            "network": self.learner.tensors(),
-            "optimizer": self._optimizer_state,
-            "curves": self._curves,
-            "delivered": self._delivered,
-            "members": {
-                "evaluations": self._evaluations,
-                "stopped": self._stopped,
-                "delivered_epoch": self._delivered_epoch,
-            },
-        }
-        return {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
-
+    @torch.no_grad()
     def steps(self) -> Iterator[int]:
-        """Train, pausing after each step at a point where the state can be saved."""
-        while self.step < self.learner.steps and not (self.has_evaluated and self._stopped.all()):
+        """Trains, and pauses after each step at a point where the state can be saved."""
+        learner = self.learner
+        while self.step < learner.steps and not (self.has_evaluated and self._stopped.all()):
             self._take_step(self.step)
             self.step += 1
             if self.step % FLUSH_EVERY == 0:
                 self._flush_tiny_values()
+            for method in self._methods.values():
+                method.on_step_end(learner, self.step)
             if self.has_evaluated:
-                self._evaluate(self._points[self.step])
+                self._evaluate()
             yield self.step
 
     @property
     def has_evaluated(self) -> bool:
-        """Whether the last step ended in a point of the curves. Only then must the host wait."""
-        return self.step in self._points
+        """Whether the latest step ended an epoch that has a point on the curves."""
+        epoch, remainder = divmod(self.step, self.learner.steps_per_epoch)
+        if remainder or not epoch:
+            return False
+        epochs: int = self.learner.epochs
+        return epoch * self._points // epochs > (epoch - 1) * self._points // epochs
 
     def _flush_tiny_values(self) -> None:
-        """Decay drives values towards the denormal floats, on which processors crawl."""
+        """Sets tiny values to zero. Decay makes denormal floats, on which processors are slow."""
         for tensor in (self.learner.parameters.flat, *self._optimizer_state.values()):
             if tensor.dtype == torch.float32:
                 tensor.copy_(tensor.hardshrink(NEGLIGIBLE))
 
-    def _evaluate(self, point: int) -> None:
-        running = ~self._stopped
-        for name, values in measure(self.learner, "train", "val").items():
-            self._curves[name][:, point] = values
-        self._evaluations += running
-        healthy = self._curves["train_loss"][:, point].isfinite()
-        self._stopped |= ~healthy
-        so_far = {name: curve[:, : point + 1] for name, curve in self._curves.items()}
-        for reviewer in self._reviewers:
-            if judgement := reviewer.review(so_far):
-                deliver = judgement[0] & running
-                for name, tensor in self.learner.tensors().items():
-                    self._delivered[name][deliver] = tensor[deliver]
-                self._delivered_epoch[deliver] = self._epochs[point]
-                self._stopped |= judgement[1]
-
-    def finish(self) -> Outcome:
-        learner = self.learner
-        for name, tensor in self._delivered.items():
-            learner.tensors()[name].copy_(tensor)
-        if self._reviewers or self.step < learner.steps:
+    def _evaluate(self) -> None:
+        learner, running = self.learner, ~self._stopped
+        with learner.network.unchanged():
+            for method in self._methods.values():
+                method.on_evaluation_start(learner)
             metrics = measure(learner, "train", "val")
-        else:
-            metrics = {name: curve[:, -1] for name, curve in self._curves.items()}
-        metrics = {"objective": final_objective(learner), **metrics, **measure(learner, "test")}
+            self.curves.append(self.step // learner.steps_per_epoch, metrics, running)
+            self._stopped |= ~metrics["train_loss"].isfinite()
+            for method in self._methods.values():
+                stops = method.on_evaluation_end(learner, self.curves.so_far(), running)
+                self._stopped |= False if stops is None else stops
+
+    @torch.no_grad()
+    def finish(self) -> tuple[dict[str, Tensor], Tensor]:
+        """Puts the final weights in the network. Returns their metrics, and which runs diverged."""
+        learner, reported = self.learner, State()
+        for method in self._methods.values():
+            method.on_evaluation_start(learner)
+        for method in self._methods.values():
+            reported |= method.on_train_end(learner)
+        are_replaced = bool(overriding(self._methods, "on_train_end"))
+        metrics = measure(learner, "train", "val") if are_replaced else self.curves.latest()
+        metrics = {"objective": self._final_objective(), **metrics, **measure(learner, "test")}
         diverged = ~(metrics["objective"] + metrics["train_loss"]).isfinite()
-        diverged |= self._stopped & (not self._reviewers)
-        if self._reviewers:
-            metrics["best_epoch"] = self._delivered_epoch
-        probes: dict[str, Probe] = learner.components("probe")
-        with torch.no_grad():
-            for probe in probes.values():
-                metrics |= probe.measure(learner, self._initial)
-        found = {name: t.detach().cpu() for name, t in metrics.items()}
-        epochs = torch.tensor(self._epochs).expand(learner.members, -1)
-        return Outcome(
-            metrics={name: t.expand(learner.members) for name, t in found.items() if t.ndim == 1},
-            arrays={
-                n: t.expand(learner.members, *t.shape[1:]) for n, t in found.items() if t.ndim > 1
-            },
-            weights={name: tensor.cpu() for name, tensor in learner.tensors().items()},
-            curves={"epoch": epochs} | {name: c.cpu() for name, c in self._curves.items()},
-            evaluations=self._evaluations.cpu(),
-            diverged=diverged.cpu(),
-        )
+        if not are_replaced:
+            diverged |= ~self.curves.so_far()["train_loss"].isfinite().all(1)
+        return metrics | reported, diverged
+
+    def _final_objective(self) -> Tensor:
+        """Averages what was minimized, noise and penalties included, over one more epoch."""
+        learner, total = self.learner, self.initial.new_zeros(self.learner.members)
+        add = self._backend.repeat(learner, lambda each, step: total.add_(objective(each, step)))
+        with learner.network.unchanged():
+            for step in range(learner.steps, learner.steps + learner.steps_per_epoch):
+                add(step)
+        return total / learner.steps_per_epoch
+
+    def state_dict(self) -> State:
+        """Returns all that changes as training goes on, besides `step`."""
+        groups = {"network": self.learner.network.state(), **self._groups()}
+        state = {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
+        return state | {"stopped": self._stopped}
+
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
+        def part(group: str) -> State:
+            names = (name for name in state if name.startswith(f"{group}/"))
+            return {name.removeprefix(f"{group}/"): state[name] for name in names}
+
+        self.learner.network.load_state(part("network"))
+        self._stopped.copy_(state["stopped"])
+        for name, group in self._groups().items():
+            group |= {key: _moved(t, self.learner.device) for key, t in part(name).items()}
+
+    def _groups(self) -> dict[str, State]:
+        methods = {f"method {name}": method.state for name, method in self._methods.items()}
+        return {"optimizer": self._optimizer_state, "curves": self.curves.state, **methods}
+
+
+def _moved(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copies a tensor to the device, unless it is float64 and the device has no such type."""
+    stays = tensor.dtype == torch.float64 and device.type == "mps"
+    return tensor.to(tensor.device if stays else device, copy=True)

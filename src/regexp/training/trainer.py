@@ -10,7 +10,7 @@ from pydantic import Field
 from regexp.stack.fields import Count, Fraction, NonNegative, Positive, Unnamed
 from regexp.training.losses import LossName
 
-LEAST_DEFAULT_EPOCHS = 10
+MIN_DEFAULT_EPOCHS = 10
 WARM_UP = 0.25
 
 DeviceName = Annotated[
@@ -45,7 +45,7 @@ class Trainer:
         return min(math.ceil(examples / self.batch_size), most)
 
     def epoch_count(self, steps_per_epoch: int) -> int:
-        return self.epochs or max(LEAST_DEFAULT_EPOCHS, math.ceil(self.steps / steps_per_epoch))
+        return self.epochs or max(MIN_DEFAULT_EPOCHS, math.ceil(self.steps / steps_per_epoch))
 
     def lr_factor(self, step: int, steps: int) -> float:
         return self._scheduled(step, steps) * min((step + 1) / max(self.warm_up * steps, 1), 1)

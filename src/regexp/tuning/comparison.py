@@ -4,20 +4,21 @@ import logging
 from dataclasses import replace
 from typing import Any
 
+from regexp.analysis.ranking import BASELINE, trial_scores
+from regexp.analysis.results import Results
 from regexp.checking import checked
+from regexp.config.request import Request
+from regexp.config.user_code import importing_from
 from regexp.errors import RegexpError, UsageError
-from regexp.execution import Observer, execute, train_missing
-from regexp.planning.overrides import as_text
+from regexp.execution.experiment import execute, train_missing
+from regexp.execution.observer import Observer
+from regexp.planning.code import digest
 from regexp.planning.plan import Plan, make_plan
-from regexp.planning.request import Request
-from regexp.planning.user_code import importing_from
+from regexp.planning.runs import DataCache
+from regexp.quoting import as_text
 from regexp.report.output import Output
-from regexp.report.ranking import BASELINE, trial_scores
-from regexp.report.results import Results
 from regexp.stack.fields import Whole
 from regexp.store.records import Entry, Manifest, Search
-from regexp.training.identity import digest
-from regexp.training.jobs import DataCache
 from regexp.tuning.setup import FOLDS, Method, fold_count, methods_of, search_settings
 from regexp.tuning.space import LR, Trial
 
@@ -63,6 +64,8 @@ class Comparison:
             raise UsageError(
                 "compare needs a test set. Raise dataset.test_size, or give test_path."
             )
+        # A comparison has many stacks of like size, unless it is a smoke run.
+        self._uses_pool = request.budget != "smoke"
         self.search = search_settings(request, spec)
         self.folds = fold_count(self.data, self.search)
         with importing_from(request.composer.config_dir):
@@ -99,7 +102,7 @@ class Comparison:
             self._trials |= {name: [*self._trials[name], *trials] for name, trials in new.items()}
             best = self._try(self._plan_trials(new), observer) if any(new.values()) else best
         log.info("Training each method's best on %d fresh seeds, to test.", self.search.seeds)
-        return execute(self._plan_final(best), observer)
+        return execute(self._plan_final(best), observer, self._uses_pool)
 
     def _try(self, plan: Plan, observer: Observer) -> dict[str, Trial]:
         """Train some trials, and return each method's best so far."""
@@ -107,7 +110,7 @@ class Comparison:
         manifest = self._manifest(replace(plan.manifest, entries=[]))
         if not self._has_result():
             plan.store.save_manifest(manifest)  # so that cleaning up spares a search in progress
-        train_missing(plan, observer)
+        train_missing(plan, observer, self._uses_pool)
         trials, best = Results.load(plan.store, manifest).trials(), {}
         for method in self.methods:
             if len(scores := trial_scores(trials, method.name).dropna()):

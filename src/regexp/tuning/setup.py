@@ -7,16 +7,16 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, with_config
 
+from regexp.analysis import ranking
 from regexp.checking import checked
-from regexp.datasets.base import Data
+from regexp.config.composer import Composer
+from regexp.config.request import Request
+from regexp.config.specs import import_components
+from regexp.datasets.data import Data
 from regexp.errors import UsageError, suggestion
-from regexp.planning.composer import Composer
-from regexp.planning.request import Request
-from regexp.planning.specs import import_components
-from regexp.report import ranking
 from regexp.stack.components import TARGET, Settings, class_named, fields_of
 from regexp.stack.fields import Count, NonNegative, Whole
-from regexp.training.networks import is_stackable
+from regexp.training.model import is_stackable
 from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
 
 FOLDS = 5

@@ -16,7 +16,7 @@ from regexp.datasets.tables.layout import Row, choose_layout, is_footnote, under
 from regexp.datasets.tables.text import TYPED_POINT, tidy
 from regexp.errors import UsageError, suggestion
 
-MOST_BYTES, MOST_CELLS = 100_000_000, 10_000_000
+MAX_BYTES, MAX_CELLS = 100_000_000, 10_000_000
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 DELIMITERS = ",;\t|"
 
@@ -99,7 +99,7 @@ def _delimited(path: Path) -> dict[str, Iterable[Row]]:
     if decoded is None:
         raise UsageError(f"Cannot read {path} as text. Save it as CSV in UTF-8, Excel or Parquet.")
     lines = io.StringIO(str(decoded), newline=None).readlines()
-    csv.field_size_limit(MOST_BYTES)  # with the wrong delimiter, a whole line is one field
+    csv.field_size_limit(MAX_BYTES)  # with the wrong delimiter, a whole line is one field
 
     def rows(delimiter: str) -> Iterator[Row]:
         reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
@@ -112,7 +112,7 @@ def _delimited(path: Path) -> dict[str, Iterable[Row]]:
 
 def _find_table(path: Path, layouts: dict[str, Iterable[Row]], known: str | None) -> Cells:
     layout, header, below = choose_layout(path, layouts, known)
-    rows = list(islice(below, MOST_CELLS // len(header) + 1))
+    rows = list(islice(below, MAX_CELLS // len(header) + 1))
     _check_size(path, len(rows) * len(header))
     notes: list[str] = []
     while rows and is_footnote(rows[-1][1], header) and "\n" not in rows[-1][1][0]:
@@ -123,5 +123,5 @@ def _find_table(path: Path, layouts: dict[str, Iterable[Row]], known: str | None
 
 
 def _check_size(path: Path, cells: int) -> None:
-    if cells > MOST_CELLS:
-        raise UsageError(f"{path} is over the limit of {MOST_CELLS:,} cells. Use a sample of it.")
+    if cells > MAX_CELLS:
+        raise UsageError(f"{path} is over the limit of {MAX_CELLS:,} cells. Use a sample of it.")

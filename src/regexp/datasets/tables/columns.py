@@ -12,7 +12,7 @@ from regexp.datasets.tables.text import fold, tidy
 from regexp.datasets.tables.values import read_values, shared_unit
 from regexp.errors import UsageError, suggestion
 
-MOSTLY, MOST_LISTED = 0.8, 40
+MOSTLY, MAX_LISTED = 0.8, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +136,10 @@ class Columns:
         hint = suggestion(name, names)
         if hint.endswith("?"):
             return hint
-        more = f" There are {len(names) - MOST_LISTED:,} more." if names[MOST_LISTED:] else ""
+        more = f" There are {len(names) - MAX_LISTED:,} more." if names[MAX_LISTED:] else ""
         if any(each.lstrip("-")[:1].isdigit() for each in names):
             more += " If these are values, add a first row that names the columns."
-        return suggestion(name, names[:MOST_LISTED]) + more
+        return suggestion(name, names[:MAX_LISTED]) + more
 
     def decimal_mark(self, setting: str, numeric: Iterable[Column]) -> str:
         """Unless it is set, decided by the numbers that read in one way only: 0,5 or 1.25."""

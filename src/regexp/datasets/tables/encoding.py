@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-MOST_CATEGORIES = 50
+MAX_CATEGORIES = 50
 
 Column = dict[str, Any]
 
@@ -23,7 +23,7 @@ def fit_columns(x: np.ndarray, names: Sequence[str], numeric: Sequence[bool]) ->
                 {"name": name, "mean": mean, "std": std, "gaps": len(seen) < len(values)}
             )
         else:
-            common = Counter(sorted(values)).most_common(MOST_CATEGORIES)
+            common = Counter(sorted(values)).most_common(MAX_CATEGORIES)
             columns.append({"name": name, "categories": sorted(value for value, _ in common)})
     return columns
 

@@ -9,7 +9,7 @@ from regexp.datasets.tables.columns import MOSTLY, Column
 from regexp.datasets.tables.text import fold
 from regexp.errors import UsageError
 
-MOST_NOTES = 20
+MAX_NOTES = 20
 ID_NAME = re.compile(r"(.*[\W_])?(?i:id|uuid)|.*[a-z](ID|Id)")
 COUNTER_NAME = re.compile(
     r"(.*[\W_])?(key|no|nr|number)\.?|unnamed.*|#|index|idx|row|obs|case|record|sample|subject"
@@ -40,8 +40,8 @@ def choose_features(
                     f"'{column.name}' lacks {count:,} of its values; the model is told which."
                 )
     notes = [*left_out, *doubts, *gaps]
-    if more := notes[MOST_NOTES:]:
-        notes[MOST_NOTES:] = [f"There are {len(more):,} more notes like these on other columns."]
+    if more := notes[MAX_NOTES:]:
+        notes[MAX_NOTES:] = [f"There are {len(more):,} more notes like these on other columns."]
     if not numeric:
         raise UsageError(" ".join([f"{source} has no column to predict from.", *notes]))
     return numeric, notes

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from regexp.datasets import own
-from regexp.datasets.base import Examples, Fitted
+from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.own import Labelled, OwnData, Task
-from regexp.datasets.tables.cells import MOST_BYTES, as_cells, read_cells
+from regexp.datasets.tables.cells import MAX_BYTES, as_cells, read_cells
 from regexp.datasets.tables.columns import Column, Columns
 from regexp.datasets.tables.encoding import encode_columns, fit_columns, unseen_categories
 from regexp.datasets.tables.features import choose_features
@@ -51,7 +51,7 @@ class Table(OwnData):
     def _read(self) -> tuple[dict[str, bool], Labelled, Labelled | None]:
         given = {"dataset.path": self.path, "dataset.test_path": self.test_path}
         paths = [
-            own.existing(path, key, MOST_BYTES) for key, path in given.items() if path is not None
+            own.existing(path, key, MAX_BYTES) for key, path in given.items() if path is not None
         ]
         reading = Reading(
             self.target, self.task, (*self.drop,), (*self.categorical,), self.decimal, self.sheet
@@ -72,7 +72,7 @@ class Table(OwnData):
         """`rows` is a file, a DataFrame or a list of dicts, with the columns by name."""
         numeric = {column["name"]: "mean" in column for column in fitted["columns"]}
         if isinstance(rows, str | Path):
-            path = own.existing(str(rows), "predict", MOST_BYTES)
+            path = own.existing(str(rows), "predict", MAX_BYTES)
             sheet = self.sheet if path.resolve() == Path(self.path).resolve() else None
             table, decimal = (
                 Columns(read_cells(path, next(iter(numeric)), sheet)),

@@ -50,7 +50,7 @@ def _is_labelled_summary(table: Columns, row: int) -> bool:
 def _is_sum(column: Column, row: int) -> bool:
     for numbers in (column.by_point, column.by_comma):
         above, total = np.nan_to_num(numbers[:row]), numbers[row]
-        stands_out = row >= own.LEAST_EXAMPLES and abs(total) > 2 * np.abs(above).max()
+        stands_out = row >= own.MIN_EXAMPLES and abs(total) > 2 * np.abs(above).max()
         if stands_out and np.isclose(total, above.sum(), rtol=1e-4, atol=0):
             return True
     return False

@@ -11,18 +11,18 @@ from pathlib import Path
 
 import jinja2
 
+from regexp.analysis.results import FULL_SIZE
 from regexp.errors import RegexpError
 from regexp.files import write_atomically
 from regexp.report.output import INDEX, report_code
 from regexp.report.page.sections import Section, Source
-from regexp.report.results import FULL_SIZE
-from regexp.store.packs import shipped_folder
 from regexp.store.records import Manifest
+from regexp.store.reference import shipped_folder
 from regexp.store.store import Store
 
 BUDGETS = ("quick", *FULL_SIZE)
-MOST_OTHERS = 12
-LEAST_FOR_WORKERS = 4
+MAX_OTHERS = 12
+MIN_FOR_WORKERS = 4
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def write_page(store: Store, style: str) -> Page:
     rest = [source for source in sections if source not in chosen and sections[source]["figures"]]
     rest = [s for s in rest if not s.reference and manifests[s.name].budget != "smoke"]
     rest.sort(key=lambda source: -store.asked_at(source.name))
-    others = [sections[source] for source in rest[:MOST_OTHERS]]
+    others = [sections[source] for source in rest[:MAX_OTHERS]]
     verdicts = Counter(f["verdict"] for section in lecture for f in section["findings"])
     write_atomically(path, _html(lecture, others, verdicts).encode())
     shipped = sum(source.reference is not None for source in chosen)
@@ -91,7 +91,7 @@ def _candidates(store: Store, manifests: dict[str, Manifest]) -> list[list[Sourc
 def _draw(sources: list[Source], store: Store, style: str) -> dict[Source, Section]:
     """An experiment that cannot be drawn is reported, and does not take the page with it."""
     draw = partial(_section_or_error, root=store.root, style=style)
-    workers = min(os.cpu_count() or 1, len(sources) // LEAST_FOR_WORKERS, 8)
+    workers = min(os.cpu_count() or 1, len(sources) // MIN_FOR_WORKERS, 8)
     if workers > 1:
         from loky import ProcessPoolExecutor
 

@@ -7,15 +7,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from regexp.analysis.results import FULL_SIZE, Results
 from regexp.errors import RegexpError
 from regexp.report.figures import basis
 from regexp.report.output import Output, write_output
 from regexp.report.reference import load_reference
-from regexp.report.results import FULL_SIZE, Results
 from regexp.store.store import Store
 
 FORMATS = ("png", "svg", "pdf")
-MOST_EMBEDDED_BYTES = 500_000
+MAX_EMBEDDED_BYTES = 500_000
 
 Section = dict[str, Any]
 
@@ -43,7 +43,7 @@ class Source:
 
 def _describe(output: Output, root: Path) -> Section:
     results, outline, manifest = output.results, output.outline, output.results.manifest
-    sliders = (slider.data(results, outline.wording) for slider in outline.sliders)
+    sliders = (slider.data(results, outline.labeler) for slider in outline.sliders)
     tables = [path.with_suffix(".csv") for path in output.files if path.suffix == ".md"]
     shown = [list(csv.reader(io.StringIO(path.read_text("utf-8")))) for path in tables]
     summary, is_full = outline.summary, manifest.budget in FULL_SIZE
@@ -57,7 +57,7 @@ def _describe(output: Output, root: Path) -> Section:
         "summary": summary,
         "formula": outline.formula,
         "command": manifest.command,
-        "basis": basis(results, outline.wording),
+        "basis": basis(results, outline.labeler),
         "is_reference": results.is_reference,
         "folder": output.folder.relative_to(root).as_posix(),
         "findings": [asdict(finding) for finding in output.findings],
@@ -68,7 +68,7 @@ def _describe(output: Output, root: Path) -> Section:
             path.name: _embedded(path, "text/csv")
             for path in output.files
             if path.suffix == ".csv" and path.name != "curves.csv"
-            if path.stat().st_size < MOST_EMBEDDED_BYTES
+            if path.stat().st_size < MAX_EMBEDDED_BYTES
         },
     }
 

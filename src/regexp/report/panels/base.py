@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from pydantic import ConfigDict, with_config
 
-from regexp.report.results import Results
+from regexp.analysis.labels import Labeler
+from regexp.analysis.results import Results
 from regexp.report.style import colours_for
-from regexp.report.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_COPIES = 12
+MAX_COPIES = 12
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -29,19 +29,19 @@ class Panel(ABC):
     """If so, the panel is drawn again for every swept value. Others draw a line for each."""
     caption: ClassVar[str] = ""
 
-    def copies(self, results: Results, wording: Wording) -> list["Copy"]:
+    def copies(self, results: Results, labeler: Labeler) -> list["Copy"]:
         chosen = results.where(self.where)
         keys = [key for key in self.each if key in chosen.runs]
         keys += [key for key in chosen.varying(but=tuple(keys)) if self.needs_a_copy_for(key)]
         parts = [(values, part) for values, part in chosen.split(keys) if not part.done.empty]
         copies: list[Copy] = [
-            (self, self.heading(values, part, wording), part)
-            for values, part in evenly(parts, MOST_COPIES)
+            (self, self.heading(values, part, labeler), part)
+            for values, part in evenly(parts, MAX_COPIES)
             if self.fits(part)
         ]
-        if copies and len(parts) > MOST_COPIES:
+        if copies and len(parts) > MAX_COPIES:
             _, heading, part = copies[0]
-            copies[0] = (self, f"{heading} ({MOST_COPIES} of {len(parts)} panels)", part)
+            copies[0] = (self, f"{heading} ({MAX_COPIES} of {len(parts)} panels)", part)
         return copies
 
     def source(self, results: Results) -> Results:
@@ -52,15 +52,15 @@ class Panel(ABC):
         """Whether runs that differ in `key` cannot share the panel."""
         return self.shows_one_run
 
-    def heading(self, values: dict[str, Any], results: Results, wording: Wording) -> str:
-        return ": ".join(filter(None, [self.title, wording.settings(values)]))
+    def heading(self, values: dict[str, Any], results: Results, labeler: Labeler) -> str:
+        return ": ".join(filter(None, [self.title, labeler.settings(values)]))
 
     @abstractmethod
     def fits(self, results: Results) -> bool:
         """Whether these runs have what the panel shows."""
 
     @abstractmethod
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None: ...
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None: ...
 
 
 Copy = tuple[Panel, str, Results]

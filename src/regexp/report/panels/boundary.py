@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler, number
+from regexp.analysis.results import Results
 from regexp.report.panels.base import Panel, first_has
-from regexp.report.results import Results
 from regexp.report.style import INK, PALETTE, PURPLE
-from regexp.report.wording import Wording, number
 from regexp.store.tensors import Arrays
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_POINTS = 1500
+MAX_POINTS = 1500
 MARKERS = "o^sDvP"
 
 
@@ -31,15 +31,15 @@ class Boundary(Panel):
     def fits(self, results: Results) -> bool:
         return first_has(results, "margins")
 
-    def heading(self, values: dict[str, Any], results: Results, wording: Wording) -> str:
-        heading = super().heading(values, results, wording)
+    def heading(self, values: dict[str, Any], results: Results, labeler: Labeler) -> str:
+        heading = super().heading(values, results, labeler)
         if self.summed_decay and (lam := values.get("regularizer.l2.lam")) is not None:
             examples = results.first().examples
             in_book = f"the book's decay {number(float(lam * examples / 2))}" if lam else "no decay"
             return f"{heading} ({in_book})"
         return heading
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         record, (data, description) = results.first(), results.first_data()
         margins = results.first_arrays()["margins"].astype(float)
         if len(margins) == 1:
@@ -88,7 +88,7 @@ def _zero_line(
 
 
 def scatter_classes(axes: "Axes", data: Arrays, classes: list[str]) -> None:
-    points, labels = data["points"][:MOST_POINTS], data["labels"][:MOST_POINTS]
+    points, labels = data["points"][:MAX_POINTS], data["labels"][:MAX_POINTS]
     for label, name in enumerate(classes):
         axes.plot(
             *points[labels == label].T,

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler
+from regexp.analysis.ranking import BASELINE, Ranking, trial_scores
+from regexp.analysis.results import Results
 from regexp.report.panels.base import Panel, arm_colours
 from regexp.report.panels.lines import readable_log_ticks
-from regexp.report.ranking import BASELINE, Ranking, trial_scores
-from regexp.report.results import Results
 from regexp.report.style import GREY, INK
-from regexp.report.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +26,7 @@ class Differences(Panel):
     def fits(self, results: Results) -> bool:
         return results.manifest.search is not None and not results.done.empty
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         table, colours = Ranking().table(results), arm_colours(results)
         scale, unit = (100, " (points)") if self.metric == "error" else (1, "")
         for place, row in enumerate(table.to_dict("records")):
@@ -60,7 +60,7 @@ class Trials(Panel):
     def fits(self, results: Results) -> bool:
         return bool(self._method(results)[1])
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         assert results.manifest.search
         (method, (key, *_)), trials = self._method(results), results.trials()
         scores, colour = trial_scores(trials, method).dropna(), arm_colours(results)[method]
@@ -75,7 +75,7 @@ class Trials(Panel):
         axes.plot(best[key], best["score"], "*", color=INK, markersize=13, label="chosen")
         baseline = trial_scores(trials, BASELINE)["score"].min()
         axes.axhline(baseline, color=GREY, linestyle="--", linewidth=1, label="the baseline's best")
-        axes.set(xlabel=wording.key(key), ylabel=wording.key(results.manifest.search.metric))
+        axes.set(xlabel=labeler.key(key), ylabel=labeler.key(results.manifest.search.metric))
         axes.set_xscale("log")
         readable_log_ticks(axes.xaxis)
         # Trials at a bad learning rate or a crushing strength would flatten the curve.

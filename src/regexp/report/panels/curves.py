@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from regexp.analysis.labels import Labeler
+from regexp.analysis.results import Results, with_derived
+from regexp.analysis.statistics import estimate
 from regexp.report.panels.lines import LinePanel
-from regexp.report.results import Results, with_derived
-from regexp.report.statistics import estimate
 from regexp.report.style import INK
-from regexp.report.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,8 +23,8 @@ class Curves(LinePanel):
         curves = with_derived(results.where({"id": results.done["id"][:1].tolist()}).curves())
         return any(metric in curves and curves[metric].notna().any() for metric in self.y)
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
-        for line in self.lines(results, wording):
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
+        for line in self.lines(results, labeler):
             curves = with_derived(line.results.where({"status": "done"}).curves())
             if line.metric not in curves or curves[line.metric].isna().all():
                 continue
@@ -42,4 +42,4 @@ class Curves(LinePanel):
             axes.axvline(
                 median, color=INK, linestyle=":", label=f"best epoch (median {median:.0f})"
             )
-        self.finish(axes, "epoch", wording)
+        self.finish(axes, "epoch", labeler)

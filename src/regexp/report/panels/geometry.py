@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler, number
+from regexp.analysis.results import Results
 from regexp.report.panels.base import Panel, arm_colours, first_has
 from regexp.report.panels.boundary import scatter_classes
-from regexp.report.results import Results
 from regexp.report.style import INK, PURPLE, SKY, VERMILION, YELLOW, colours_for
-from regexp.report.wording import Wording, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +40,7 @@ class Path(_AlongStrengths):
     def fits(self, results: Results) -> bool:
         return _has_two_weights(results, "trained")
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         data, best = results.first_data()[0], results.first_arrays()["least_norm"]
         reach = 0.45 * np.abs(best).max()
         corners = np.minimum(best, 0) - reach, np.maximum(best, 0) + reach
@@ -51,7 +51,7 @@ class Path(_AlongStrengths):
         for values, part in _first_seed(results).split(["arm"]):
             if (path := part.stacked("trained")) is not None:
                 axes.plot(
-                    *path.T, "o-", color=colours[values["arm"]], label=wording.settings(values)
+                    *path.T, "o-", color=colours[values["arm"]], label=labeler.settings(values)
                 )
         axes.plot(*best, "*", color=INK, markersize=12, label="no penalty")
         axes.axhline(0, color=INK, linewidth=0.5)
@@ -69,7 +69,7 @@ class Balls(Panel):
     def fits(self, results: Results) -> bool:
         return not results.done.empty
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         angle = np.linspace(0, 2 * np.pi, 721)
         circle = np.stack([np.cos(angle), np.sin(angle)])
         by_penalty = colours_for([f"l{p:g}" for p in self.p])
@@ -89,7 +89,7 @@ class Separators(_AlongStrengths):
     def fits(self, results: Results) -> bool:
         return _has_two_weights(results, "separator")
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         data, description = results.first_data()
         scatter_classes(axes, data, description["classes"])
         reach = 1.1 * np.abs(data["points"]).max()
@@ -102,7 +102,7 @@ class Separators(_AlongStrengths):
         for rank, (values, part) in enumerate(shown.split(shown.varying())[:4]):
             colour = [PURPLE, SKY, VERMILION, YELLOW][rank]
             line(
-                part.first_arrays()["separator"], "-", colour, wording.settings(values) or "trained"
+                part.first_arrays()["separator"], "-", colour, labeler.settings(values) or "trained"
             )
         line(results.first_arrays()["best_separator"], "--", INK, "largest margin")
         axes.set_frame_on(False)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import ConfigDict, with_config
 
+from regexp.analysis.labels import Labeler
+from regexp.analysis.results import Results
 from regexp.report.panels.base import Copy, Panel, first_has
-from regexp.report.results import Results
-from regexp.report.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_IMAGES = 256
+MAX_IMAGES = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +28,8 @@ class Images(Panel):
     def fits(self, results: Results) -> bool:
         return first_has(results, self.array)
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
-        images = results.first_arrays()[self.array][:MOST_IMAGES]
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
+        images = results.first_arrays()[self.array][:MAX_IMAGES]
         sheet = _sheet(images, math.ceil(math.sqrt(len(images))))
         axes.imshow(sheet, "gray", vmin=0, vmax=255, interpolation="nearest")
         axes.set_axis_off()
@@ -43,9 +43,9 @@ class Gallery:
     kind: Literal["gallery"]
     transforms: list[str]
 
-    def copies(self, results: Results, wording: Wording) -> list[Copy]:
+    def copies(self, results: Results, labeler: Labeler) -> list[Copy]:
         panels = {name: Images(kind="images", array=f"gallery_{name}") for name in self.transforms}
-        return [(p, wording.key(name), results) for name, p in panels.items() if p.fits(results)]
+        return [(p, labeler.key(name), results) for name, p in panels.items() if p.fits(results)]
 
 
 def _sheet(images: np.ndarray, columns: int) -> np.ndarray:

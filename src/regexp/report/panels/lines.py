@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler, is_fraction, number
+from regexp.analysis.results import Results, as_cell
+from regexp.analysis.statistics import Estimate
 from regexp.report.panels.base import Panel, arm_colours, evenly
-from regexp.report.results import Results, as_cell
-from regexp.report.statistics import Estimate
 from regexp.report.style import PALETTE, colours_for
-from regexp.report.wording import Wording, is_fraction, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DASHES = ("-", "--", ":", "-.")
-MOST_LINES = 8
+MAX_LINES = 8
 CAPPED = ("_accuracy", "_share", "_rate", "_ece")
 
 
@@ -43,19 +43,17 @@ class LinePanel(Panel):
     def line_keys(self, results: Results) -> list[str]:
         return results.varying()
 
-    def heading(self, values: dict[str, Any], results: Results, wording: Wording) -> str:
+    def heading(self, values: dict[str, Any], results: Results, labeler: Labeler) -> str:
         heading, count = (
-            super().heading(values, results, wording),
+            super().heading(values, results, labeler),
             len(results.split(self.line_keys(results))),
         )
-        return (
-            f"{heading} ({MOST_LINES} of {count} lines)".strip() if count > MOST_LINES else heading
-        )
+        return f"{heading} ({MAX_LINES} of {count} lines)".strip() if count > MAX_LINES else heading
 
-    def lines(self, results: Results, wording: Wording) -> list[Line]:
+    def lines(self, results: Results, labeler: Labeler) -> list[Line]:
         """Colour tells the runs apart and dashes the metrics, unless there is only one of them."""
         keys = self.line_keys(results)
-        parts = evenly(results.split(keys), MOST_LINES)
+        parts = evenly(results.split(keys), MAX_LINES)
         by_name = arm_colours(results)
         by_metric = [colours_for(self.methods)[name] for name in self.methods] or PALETTE
         # A swept value does not borrow the colour that an arm has in the next panel.
@@ -70,8 +68,8 @@ class LinePanel(Panel):
             )
             for rank, metric in enumerate(self.y):
                 names = [
-                    wording.settings(values, keys),
-                    wording.key(metric) if len(self.y) > 1 else "",
+                    labeler.settings(values, keys),
+                    labeler.key(metric) if len(self.y) > 1 else "",
                 ]
                 label = ", ".join(filter(None, names))
                 if len(parts) == 1 and len(self.y) > 1:
@@ -90,9 +88,9 @@ class LinePanel(Panel):
         band = (scale * low, scale * high)
         axes.fill_between(x, *band, where=shown, color=line.colour, alpha=0.18, linewidth=0)
 
-    def finish(self, axes: "Axes", x_label: str, wording: Wording) -> None:
+    def finish(self, axes: "Axes", x_label: str, labeler: Labeler) -> None:
         axes.set_xlabel(x_label)
-        axes.set_ylabel(self.y_label or _common_name(self.y, wording))
+        axes.set_ylabel(self.y_label or _common_name(self.y, labeler))
         axes.grid(axis="y", alpha=0.25)
         if self.log_x:
             axes.set_xscale("log")
@@ -124,9 +122,9 @@ def _places(lines: list[dict[str, Any]], results: Results) -> list[int]:
     return list(range(len(lines)))
 
 
-def _common_name(metrics: Sequence[str], wording: Wording) -> str:
+def _common_name(metrics: Sequence[str], labeler: Labeler) -> str:
     if len(metrics) == 1:
-        return wording.axis(metrics[0])
+        return labeler.axis(metrics[0])
     endings = {metric.rpartition("_")[2] for metric in metrics}
     return (endings.pop() if len(endings) == 1 else "value") + " (%)" * is_fraction(metrics[0])
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler, number
+from regexp.analysis.results import Results
 from regexp.report.panels.base import Panel
-from regexp.report.results import Results
-from regexp.report.wording import Wording, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +25,7 @@ class Matrix(Panel):
     def fits(self, results: Results) -> bool:
         return all(len(results.by_seed(metric)) for metric in self.rows)
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         parts = results.split(results.varying())
         means = np.array([[part.by_seed(row).mean() for _, part in parts] for row in self.rows])
         least = means == np.nanmin(means, axis=1, keepdims=True)
@@ -33,7 +33,7 @@ class Matrix(Panel):
         for (row, column), mean in np.ndenumerate(means):
             text = "" if np.isnan(mean) else number(float(mean))
             axes.text(column, row, text, ha="center", va="center", size="small")
-        axes.set_xticks(range(len(parts)), [wording.settings(values) for values, _ in parts])
-        axes.set_yticks(range(len(self.rows)), [wording.key(row) for row in self.rows])
+        axes.set_xticks(range(len(parts)), [labeler.settings(values) for values, _ in parts])
+        axes.set_yticks(range(len(self.rows)), [labeler.key(row) for row in self.rows])
         axes.tick_params(length=0)
         axes.set(xlabel=self.x_label, ylabel=self.y_label, frame_on=False)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler
+from regexp.analysis.results import Results
 from regexp.report.panels.base import Panel, first_has
-from regexp.report.results import Results
 from regexp.report.style import GREEN, INK, PURPLE
-from regexp.report.wording import Wording
 from regexp.store.tensors import Arrays
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Network(Panel):
     def fits(self, results: Results) -> bool:
         return first_has(results, "layer_0")
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         from matplotlib import rcParams
         from matplotlib.collections import LineCollection
 
@@ -52,7 +52,7 @@ class Network(Panel):
             axes.plot(0 * height + depth, height, "o", c=INK, mfc="white", ms=5 * unit_width)
         names = results.first_data()[1].get("features", [])
         for name, height in zip(names, heights[0], strict=False):
-            axes.text(-0.13, height, wording.name(name), ha="right", va="center", size="small")
+            axes.text(-0.13, height, labeler.name(name), ha="right", va="center", size="small")
         axes.plot([], [], color=GREEN, label="positive weight")
         axes.plot([], [], color=PURPLE, label="negative weight")
         axes.set_xlim(-0.75, len(layers) + 0.15)

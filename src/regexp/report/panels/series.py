@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from regexp.analysis.labels import Labeler
+from regexp.analysis.results import Results
+from regexp.analysis.statistics import estimate
 from regexp.report.panels.base import Panel, first_has
 from regexp.report.panels.lines import LinePanel
-from regexp.report.results import Results
-from regexp.report.statistics import estimate
 from regexp.report.style import BLUE, INK, PALETTE, VERMILION
-from regexp.report.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,8 +28,8 @@ class Series(LinePanel):
     def fits(self, results: Results) -> bool:
         return first_has(results, self.x)
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
-        for line in self.lines(results, wording):
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
+        for line in self.lines(results, labeler):
             x, y = line.results.stacked(self.x), line.results.stacked(line.metric)
             if x is None:
                 continue
@@ -37,7 +37,7 @@ class Series(LinePanel):
                 y = np.outer(line.results.by_seed(line.metric), np.ones(x.shape[1]))
             self.plot(axes, line, x[0], estimate(y))
         axes.locator_params("x", nbins=5)
-        self.finish(axes, wording.key(self.x), wording)
+        self.finish(axes, labeler.key(self.x), labeler)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class Agreement(Panel):
     def fits(self, results: Results) -> bool:
         return first_has(results, self.x, *self.y)
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         from matplotlib import rcParams
         from matplotlib.ticker import MaxNLocator
 
@@ -69,12 +69,12 @@ class Agreement(Panel):
                 color=PALETTE[rank - 1] if rank else INK,
                 markersize=size * (0.8 + 1.1 * rank),
                 markerfacecolor="none" if rank else None,
-                label=wording.key(name),
+                label=labeler.key(name),
             )
         axes.axhline(0, color=INK, linewidth=0.5)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.margins(0.08)
-        axes.set(xlabel=wording.key(self.x), ylabel=self.y_label)
+        axes.set(xlabel=labeler.key(self.x), ylabel=self.y_label)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,7 @@ class ClassProbabilities(Panel):
     def fits(self, results: Results) -> bool:
         return first_has(results, "degrees", "class_probability", "turned")
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         from matplotlib.patheffects import withStroke
 
         arrays = results.first_arrays()
@@ -123,7 +123,7 @@ class Band(Panel):
     def fits(self, results: Results) -> bool:
         return first_has(results, "inputs", "prediction", "spread")
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         arrays, data = results.first_arrays(), results.first_data()[0]
         x, mean, spread = arrays["inputs"], arrays["prediction"], arrays["spread"]
         for deviations in (1, 2, 3):

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from regexp.analysis.labels import Labeler, is_fraction
+from regexp.analysis.results import Results
+from regexp.analysis.statistics import Estimate, estimate
 from regexp.report.panels.base import Copy, arm_colours
 from regexp.report.panels.lines import Line, LinePanel, possible_range, scale_x
-from regexp.report.results import Results
-from regexp.report.statistics import Estimate, estimate
 from regexp.report.style import INK
-from regexp.report.wording import Wording, is_fraction
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,10 +29,10 @@ class Sweep(LinePanel):
     def line_keys(self, results: Results) -> list[str]:
         return results.varying(but=(self.x,))
 
-    def copies(self, results: Results, wording: Wording) -> list[Copy]:
+    def copies(self, results: Results, labeler: Labeler) -> list[Copy]:
         if not self.x:
-            return self._for_any_sweep(results.where(self.where)).copies(results, wording)
-        copies = super().copies(results, wording)
+            return self._for_any_sweep(results.where(self.where)).copies(results, labeler)
+        copies = super().copies(results, labeler)
         if self.zero is None:
             return copies
         at_zero = results.where(self.zero).runs
@@ -53,11 +53,11 @@ class Sweep(LinePanel):
         measured = [metric for metric in self.y if metric in done and done[metric].notna().any()]
         return self.x in done and bool(measured) and bool(done[self.x].notna().any())
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         column = results.runs[self.x].dropna()
         is_number = pd.api.types.is_numeric_dtype(column) and bool(np.isfinite(column).all())
         values = np.sort(column.unique()) if is_number else np.asarray(column.unique())
-        lines = self.lines(results, wording)
+        lines = self.lines(results, labeler)
         by_arm = arm_colours(results)
         for index, line in enumerate(lines):
             found = _estimates(line, self.x, values)
@@ -75,8 +75,8 @@ class Sweep(LinePanel):
         if is_number:
             scale_x(axes, values)
         else:
-            _name_places(axes, [wording.name(value) for value in values])
-        self.finish(axes, "" if self.x == "arm" else wording.key(self.x), wording)
+            _name_places(axes, [labeler.name(value) for value in values])
+        self.finish(axes, "" if self.x == "arm" else labeler.key(self.x), labeler)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,14 +88,14 @@ class Metrics(LinePanel):
     def fits(self, results: Results) -> bool:
         return all(len(results.by_seed(metric)) for metric in self.y)
 
-    def draw(self, axes: "Axes", results: Results, wording: Wording) -> None:
-        lines = replace(self, y=self.y[:1]).lines(results, wording)
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
+        lines = replace(self, y=self.y[:1]).lines(results, labeler)
         for index, line in enumerate(lines):
             colour = line.colour if len(lines) > 1 else INK
             found = _together([estimate(line.results.by_seed(metric)) for metric in self.y])
             _points(axes, line, (index + 0.5) / len(lines), found, [colour] * len(self.y))
-        _name_places(axes, [wording.key(metric) for metric in self.y])
-        self.finish(axes, "", wording)
+        _name_places(axes, [labeler.key(metric) for metric in self.y])
+        self.finish(axes, "", labeler)
 
 
 def _estimates(line: Line, key: str, values: np.ndarray) -> Estimate:

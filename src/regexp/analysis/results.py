@@ -1,0 +1,195 @@
+"""An experiment's stored runs, as tables."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regexp.store.records import Manifest, Record
+from regexp.store.store import Store
+from regexp.store.tensors import Arrays
+
+METRICS = (
+    *("objective", "train_loss", "train_error", "val_loss", "val_error"),
+    *("test_loss", "test_error", "seconds"),
+)
+NOT_RUN = "not run"
+FULL_SIZE = ("gpu", "paper")
+"""The budgets with the papers' networks and all of the data."""
+
+Selector = Mapping[str, Any]
+"""Values by column. A value may be a list of values, or `min`, `max`, `best` or `best_error`."""
+
+
+@dataclass(frozen=True)
+class Results:
+    manifest: Manifest
+    runs: pd.DataFrame
+    """A row for each run of the manifest, whether it has run or not."""
+    records: Mapping[str, Record]
+    arrays: Callable[[str], Arrays]
+    data: Callable[[str], tuple[Arrays, dict[str, Any]]]
+    is_reference: bool = False
+
+    @classmethod
+    def load(cls, store: Store, manifest: Manifest) -> "Results":
+        found = map(store.record, manifest.run_ids)
+        records = {record.id: record for record in found if record}
+        runs = table_of(manifest, records)
+        return cls(manifest, runs, records, cache(store.arrays), cache(store.data))
+
+    def trials(self) -> "Results":
+        """The runs of a comparison's search, in place of its final ones."""
+        entries = self.manifest.search.entries if self.manifest.search else []
+        manifest = replace(self.manifest, entries=entries)
+        return replace(self, manifest=manifest, runs=table_of(manifest, self.records))
+
+    @cached_property
+    def done(self) -> pd.DataFrame:
+        return self.runs[self.runs["status"] == "done"]
+
+    @cached_property
+    def worked_out(self) -> dict[Any, Any]:
+        """A place to keep what is slow to derive from these very runs."""
+        return {}
+
+    @property
+    def is_smoke(self) -> bool:
+        return self.manifest.budget == "smoke" or any(r.stand_in for r in self.records.values())
+
+    @property
+    def setting_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for entry in self.manifest.entries for key in entry.settings))
+
+    def where(self, selector: Selector) -> "Results":
+        runs = self.runs
+        # `min`, `max` and `best` choose among the runs that the plain values leave.
+        for key, value in sorted(selector.items(), key=lambda item: _is_choice(item[1])):
+            if key not in runs:
+                return replace(self, runs=runs.iloc[:0])
+            wanted = _choose(runs, key, value) if _is_choice(value) else _as_cells(value)
+            runs = runs[runs[key].isin(wanted)]
+        return replace(self, runs=runs)
+
+    def varying(self, *, but: tuple[str, ...] = ()) -> list[str]:
+        """The arm and the swept keys, as far as they differ among these runs."""
+        keys = [key for key in ("arm", *self.manifest.axes) if key in self.runs and key not in but]
+        within_arm = self.runs.groupby("arm", sort=False)
+        return [
+            key
+            for key in keys
+            if (self.runs[key].nunique() if key == "arm" else within_arm[key].nunique().max()) > 1
+        ]
+
+    def split(self, keys: list[str]) -> list["Group"]:
+        """A part for each combination of values of `keys`. Keys that a part lacks are left out."""
+        if not keys or self.runs.empty:
+            return [({}, self)] if len(self.runs) else []
+        return [
+            (
+                {k: v for k, v in zip(keys, values, strict=True) if pd.notna(v)},
+                replace(self, runs=runs),
+            )
+            for values, runs in self.runs.groupby(keys, sort=False, dropna=False)
+        ]
+
+    def groups(self) -> list["Group"]:
+        """The runs that differ only in seed, under the values that tell them from the rest."""
+        arms = self.split(["arm"] if self.runs["arm"].nunique() > 1 else [])
+        return [
+            (arm | more, cell) for arm, part in arms for more, cell in part.split(part.varying())
+        ]
+
+    def by_seed(self, metric: str) -> "pd.Series[float]":
+        if metric not in self.runs:
+            return pd.Series(dtype=float)
+        return self.done.groupby("seed")[metric].mean().dropna()
+
+    def stacked(self, name: str) -> np.ndarray | None:
+        """An array of each finished run that has it: [run, ...]."""
+        found = [arrays[name] for run in self.done["id"] if name in (arrays := self.arrays(run))]
+        return np.stack(found) if len({array.shape for array in found}) == 1 else None
+
+    def first(self) -> Record:
+        """The finished run of least seed: the one that a picture of a single run shows."""
+        return self.records[self.done.sort_values("seed", kind="stable")["id"].iloc[0]]
+
+    def first_arrays(self) -> Arrays:
+        return self.arrays(self.first().id)
+
+    def first_data(self) -> tuple[Arrays, dict[str, Any]]:
+        return self.data(self.first().data)
+
+    def table(self) -> pd.DataFrame:
+        """results.csv: the runs that have ended."""
+        ended = self.runs[self.runs["id"].isin(self.records)]
+        measured = dict.fromkeys(name for run in ended["id"] for name in self.records[run].metrics)
+        columns = ["id", "arm", "seed", "status", *self.setting_keys, *METRICS, *measured]
+        return ended[list(dict.fromkeys(columns))].reset_index(drop=True)
+
+    def curves(self) -> pd.DataFrame:
+        """curves.csv: a row for each run and evaluation."""
+        runs = self.runs[self.runs["id"].isin(self.records)]
+        curves = [self.records[run].curves for run in runs["id"]]
+        rows = np.repeat(np.arange(len(runs)), [len(curve.get("epoch", ())) for curve in curves])
+        table = runs[["id", "arm", "seed", *self.setting_keys]].iloc[rows].reset_index(drop=True)
+        for name in ("epoch", "train_loss", "train_error", "val_loss", "val_error"):
+            table[name] = np.array([v for curve in curves for v in curve.get(name, ())], float)
+        return table.astype({"epoch": int})
+
+
+Group = tuple[dict[str, Any], Results]
+
+
+def table_of(manifest: Manifest, records: Mapping[str, Record]) -> pd.DataFrame:
+    rows, measured = [], set(METRICS)
+    for entry in manifest.entries:
+        record = records.get(entry.id)
+        settings = {key: as_cell(value) for key, value in entry.settings.items()}
+        row = {"id": entry.id, "arm": entry.arm, "seed": entry.seed, **entry.options, **settings}
+        row["status"] = record.status if record else NOT_RUN
+        rows.append(dict.fromkeys(METRICS) | row | (record.metrics if record else {}))
+        measured.update(record.metrics if record else ())
+    table = pd.DataFrame(rows, columns=None if rows else ["id", "arm", "seed", "status", *METRICS])
+    return with_derived(table.astype(dict.fromkeys(measured, float)))
+
+
+def with_derived(table: pd.DataFrame) -> pd.DataFrame:
+    derived = {"val_accuracy": 1 - table["val_error"]}
+    if "test_error" in table:
+        derived["gap"] = table["test_error"] - table["train_error"]
+        derived["loss_gap"] = table["test_loss"] - table["train_loss"]
+    return table.assign(**derived)
+
+
+def as_cell(value: Any) -> Any:
+    """A setting as one hashable value."""
+    if isinstance(value, list):
+        return f"[{','.join(str(item) for item in value)}]"
+    if value is None or isinstance(value, bool | dict):
+        return json.dumps(value)
+    return math.inf if value in ("inf", "Infinity") else value
+
+
+def _as_cells(value: Any) -> list[Any]:
+    return [as_cell(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _is_choice(value: Any) -> bool:
+    return value in ("min", "max", "best", "best_error")
+
+
+def _choose(runs: pd.DataFrame, key: str, rule: str) -> list[Any]:
+    if rule in ("min", "max"):
+        values = runs[key].dropna()
+        sizes = pd.to_numeric(values, errors="coerce").fillna(math.inf)  # null is "all of them"
+        return list(values[sizes == sizes.agg(rule)][:1])
+    # By validation data alone, and never a value at which a run diverged.
+    metric = "val_loss" if rule == "best" else "val_error"
+    scores = runs.groupby(key)[metric].mean(skipna=False).dropna()
+    return [scores.idxmin()] if len(scores) else []

@@ -1,0 +1,125 @@
+"""Repeat a step as a CUDA graph: one launch in place of hundreds, and no Python in between."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+
+from regexp.backends.compilation import Compilation
+from regexp.backends.runtime import cudnn_settings
+from regexp.backends.static_inputs import StaticInputs
+from regexp.errors import RegexpError
+from regexp.stack.network import State
+from regexp.training.learner import Learner
+from regexp.training.loop import Work
+from regexp.training.step import train_step
+
+# Graphs on one stream share their memory, which stays for as long as one of them does.
+_LATEST: dict[torch.cuda.Stream, torch.cuda.CUDAGraph] = {}
+
+
+class CaptureError(RegexpError):
+    """It ends the command: after a spoilt capture, torch cannot make another."""
+
+
+@dataclass(frozen=True)
+class CudaGraph:
+    compiles: bool
+    """Whether the forward and backward pass of a step is compiled before it is captured."""
+
+    def stepper(self, learner: Learner, state: State) -> Callable[[int], object]:
+        return _replaying(learner, lambda each, step: train_step(each, state, step), self.compiles)
+
+    def repeat(self, learner: Learner, work: Work) -> Callable[[int], object]:
+        return _replaying(learner, work, compiled=False)
+
+
+def _replaying(learner: Learner, work: Work, compiled: bool) -> Callable[[int], object]:
+    """A graph has fixed shapes, so each size of batch gets a graph of its own."""
+    by_batch_size: dict[int, _Replay] = {}
+
+    def replay(step: int) -> None:
+        size = learner.order.batch_size(step)
+        if size not in by_batch_size:
+            by_batch_size[size] = _Replay(learner, work, compiled)
+        by_batch_size[size](step)
+
+    return replay
+
+
+def release_graphs() -> None:
+    """Give back their memory, and all that is cached: a capture cannot reclaim that by itself."""
+    if torch.cuda.is_initialized():
+        _LATEST.clear()
+        gc.collect()
+        torch._C._cuda_clearCublasWorkspaces()
+        torch.cuda.empty_cache()
+
+
+class _Replay:
+    """The first steps run as they are, to fill the inputs and let the libraries choose kernels."""
+
+    def __init__(self, learner: Learner, work: Work, compiled: bool) -> None:
+        self._inputs = StaticInputs(learner.streams)
+        self._learner, self._work = learner.drawing_from(self._inputs), work
+        self._compiled, self._calls = compiled, 0
+        self._graph: Callable[[], None] | None = None
+
+    def __call__(self, step: int) -> None:
+        self._inputs.refill(step)
+        self._calls += 1
+        if self._compiled and self._calls == 2:
+            self._learner.compile = Compilation().of
+        if not self._graph:
+            with cudnn_settings(search=self._compiled):
+                if self._calls <= (3 if self._compiled else 1):
+                    self._work(self._learner, step)
+                    return
+                self._graph = record(partial(self._work, self._learner, step))
+        self._graph()
+
+
+def record(work: Callable[[], object]) -> Callable[[], None]:
+    """On the current stream, which cannot be the default one.
+
+    `torch.cuda.graph` would wait for the whole device, and with it for the runs on other streams.
+    """
+    stream, graph = torch.cuda.current_stream(), torch.cuda.CUDAGraph()
+    if torch.cuda.memory_reserved() > torch.cuda.get_device_properties().total_memory / 3:
+        torch.cuda.empty_cache()  # a capture cannot take back what the first steps left cached
+    with _left_alone():
+        graph.capture_begin(_LATEST[stream].pool() if stream in _LATEST else None, "thread_local")
+        try:
+            work()
+        finally:
+            _end(graph)
+    _LATEST[stream] = graph
+    return graph.replay
+
+
+def _end(graph: torch.cuda.CUDAGraph) -> None:
+    try:
+        graph.capture_end()
+    except RuntimeError as error:
+        raise CaptureError(
+            f"The step cannot be captured ({str(error.__context__ or error).splitlines()[0]}). "
+            "Repeat the command with trainer.capture=false."
+        ) from error
+
+
+@contextmanager
+def _left_alone() -> Iterator[None]:
+    """Collecting an old graph would spoil a capture, and later free the workspace that cuBLAS
+    keeps for the stream. Cleared on both sides, that workspace lies in the graph's own memory."""
+    collects = gc.isenabled()
+    gc.disable()
+    torch._C._cuda_clearCublasWorkspaces()
+    try:
+        yield
+    finally:
+        torch._C._cuda_clearCublasWorkspaces()
+        if collects:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""From Hydra overrides to the settings of each run. No other package imports Hydra."""

@@ -1,0 +1,130 @@
+"""Train many small stacks on several processes. Threads within one stack gain far less.
+
+This process trains too. It hands a stack to any worker that is free, and itself trains whatever
+a worker could not.
+"""
+
+import logging
+import os
+import signal
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+
+import torch
+
+from regexp.backends.devices import device_for
+from regexp.errors import StoppedError
+from regexp.execution.executor import Executor
+from regexp.execution.observer import Observer, Relay
+from regexp.execution.runner import Runner
+from regexp.execution.signals import stop_requests
+from regexp.execution.worker import Worker
+from regexp.planning.plan import Plan
+from regexp.planning.runs import DataCache, Stack
+from regexp.training.model import is_stackable
+
+MAX_PROCESSES = 8
+SECONDS_TO_SAVE = 5
+
+log = logging.getLogger(__name__)
+
+
+def suits_a_pool(plan: Plan) -> bool:
+    """Whether the plan trains stacked models on a CPU with several cores.
+
+    The answer must not change as runs get done. The number of threads decides the rounding, and a
+    resumed run must equal an unbroken one.
+    """
+    spec = plan.runs[0].spec
+    has_cores = device_for(spec).type == "cpu" and torch.get_num_threads() > 1
+    return has_cores and is_stackable(spec["model"])
+
+
+class ProcessPool(Executor):
+    def train(self, plan: Plan, observer: Observer) -> None:
+        with observer.watching(plan):
+            _Dispatcher(plan, observer).run()
+
+
+class _Dispatcher(Relay):
+    """Hands out stacks between its own steps, which it hears of as an observer."""
+
+    def __init__(self, plan: Plan, observer: Observer) -> None:
+        import loky
+
+        super().__init__(observer)
+        self._plan, self._cores = plan, torch.get_num_threads()
+        processes = min(self._cores, MAX_PROCESSES)
+        self._threads, self._waiting = self._cores // processes, deque(plan.stacks)
+        # Ctrl-C reaches a worker only while it trains, and then makes it save.
+        self._pool = loky.get_reusable_executor(
+            processes - 1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+        )
+        self._busy: dict[Future[int], Stack | None] = {
+            self._pool.submit(_get_ready): None for _ in range(min(processes, len(plan.stacks)) - 1)
+        }
+        self._workers: set[int] = set()
+
+    def run(self) -> None:
+        runner = Runner(self._plan.store, self._plan.data, self)
+        torch.set_num_threads(self._threads)
+        try:
+            with stop_requests() as stop:
+                while (self._waiting or any(self._busy.values())) and not stop.is_set():
+                    if self._waiting:
+                        runner.run([self._waiting.popleft()])
+                    else:
+                        wait(self._busy, 0.2, FIRST_COMPLETED)
+                    self._hand_out()
+        except BaseException:
+            self._stop_workers()
+            raise
+        finally:
+            torch.set_num_threads(self._cores)
+
+    def _stop_workers(self) -> None:
+        # On Windows a signal would kill them, and Ctrl-C reaches them anyway.
+        for worker in self._workers if os.name == "posix" else ():
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGINT)
+        wait([future for future, stack in self._busy.items() if stack], SECONDS_TO_SAVE)
+        self._pool.shutdown(kill_workers=True)
+
+    def progress(self, stack: Stack, fraction: float) -> None:
+        super().progress(stack, fraction)
+        self._hand_out()
+
+    def _hand_out(self) -> None:
+        for future in [future for future in self._busy if future.done()]:
+            stack = self._busy.pop(future)
+            if error := future.exception():
+                if not isinstance(error, StoppedError):
+                    log.warning("A worker process failed, so this takes longer: %s", error)
+                self._waiting += [stack] if stack else []
+                continue
+            self._workers.add(future.result())
+            if stack:
+                self.finished(stack)
+            if self._waiting:
+                self._submit(self._waiting.pop())
+
+    def _submit(self, stack: Stack) -> None:
+        from loky import BrokenProcessPool
+
+        data = DataCache({DataCache.key(run.spec): self._plan.data(run.spec) for run in stack.runs})
+        worker = Worker.of(self._plan, self._threads)
+        try:
+            self._busy[self._pool.submit(_train, worker, stack, data)] = stack
+        except BrokenProcessPool:
+            self._waiting.append(stack)
+
+
+def _get_ready() -> int:
+    """Does nothing, but unpickling it imports torch, which takes seconds."""
+    return os.getpid()
+
+
+def _train(worker: Worker, stack: Stack, data: DataCache) -> int:
+    worker.train(stack, data)
+    return os.getpid()

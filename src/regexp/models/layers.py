@@ -1,0 +1,28 @@
+"""What the built-in modules share, and a user's module may use too."""
+
+from torch import Tensor
+from torch.overrides import handle_torch_function, has_torch_function_unary
+
+from regexp.errors import UsageError
+from regexp.stack.moments import Moments
+
+
+def image_channels(input_shape: tuple[int, ...]) -> int:
+    if len(input_shape) != 3:
+        raise UsageError(
+            f"This model needs images, but an example has the shape {list(input_shape)}. "
+            "Choose model=mlp, or a data set of images."
+        )
+    return input_shape[0]
+
+
+def residual_branch(branch: Tensor, depth: float) -> Tensor:
+    """Marks the `branch` in `x + branch`, so that stochastic depth can drop it.
+
+    `depth` is l / L for the l-th of a network's L residual blocks.
+    """
+    # torch hands the call to whatever applies the hooks of this pass, if anything does.
+    witness = branch.m if isinstance(branch, Moments) else branch
+    if has_torch_function_unary(witness):
+        return handle_torch_function(residual_branch, (witness,), branch, depth)
+    return branch

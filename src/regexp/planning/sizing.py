@@ -1,0 +1,55 @@
+"""How many runs a stack may hold, and how many stacks may share a GPU."""
+
+from collections.abc import Sequence
+
+import torch
+
+from regexp.backends.choice import captures
+from regexp.datasets.data import Data
+from regexp.training.learner import Learner
+from regexp.training.model import is_stackable
+
+# A step keeps about this many copies of each activation and of each parameter.
+ACTIVATION_COPIES, PARAMETER_COPIES = 6, 8
+CHECKPOINT_COPIES = 2  # These exist while a checkpoint is written.
+MAX_MEMBERS = {"cpu": 512, "mps": 1024, "cuda": 1024}
+# On a CPU a stack is quickest while a step's tensors stay near the cache.
+CPU_STEP_BYTES = 2**27
+MAX_STACKS_ON_A_GPU = 4
+
+
+def stack_size(learner: Learner, data: Sequence[Data]) -> int:
+    """Returns the most members for a stack of runs like `learner`, which have these data sets."""
+    if not is_stackable(learner.specs[0]["model"]):
+        return 1
+    trainer, most = learner.trainer, MAX_MEMBERS[learner.device.type]
+    member_bytes = step_bytes(learner, len(data[0].train))
+    if learner.device.type == "cpu":
+        most = min(most, CPU_STEP_BYTES // member_bytes)
+        member_bytes += CHECKPOINT_COPIES * (learner.parameters.flat.nbytes + _state_bytes(learner))
+    if len({member.fingerprint for member in data}) > 1:
+        member_bytes += data[0].nbytes
+    return max(1, min(trainer.stack_size or most, int(trainer.memory_gb * 2**30 / member_bytes)))
+
+
+def stacks_at_once(learner: Learner, members: int, examples: int) -> int:
+    """Only captured steps leave the host the time to feed several CUDA streams."""
+    if not captures(learner):
+        return 1
+    stack_bytes = members * step_bytes(learner, examples)
+    fitting = torch.cuda.mem_get_info(learner.device)[0] // (2 * stack_bytes)
+    asked = (learner.trainer.stack_size or MAX_STACKS_ON_A_GPU * members) // members
+    return max(1, min(MAX_STACKS_ON_A_GPU, asked, fitting))
+
+
+def step_bytes(learner: Learner, examples: int) -> int:
+    """Estimates the memory of one member's step, on a training set of this many examples."""
+    size, flat = learner.trainer.batch_size or examples, learner.parameters.flat
+    batch = examples if learner.optimizer.full_batch else min(size, examples)
+    floats = ACTIVATION_COPIES * batch * learner.floats_per_example
+    floats += PARAMETER_COPIES * flat.numel()
+    return floats * flat.element_size() + _state_bytes(learner)
+
+
+def _state_bytes(learner: Learner) -> int:
+    return sum(each.nbytes for each in learner.optimizer.start(learner.parameters.flat).values())

@@ -1,0 +1,55 @@
+"""One step of training, in the order of the lecture. Every tensor has a leading member axis."""
+
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from regexp.optimizers.base import Evaluate, LineSearchOptimizer
+from regexp.stack.network import State
+from regexp.training.learner import Learner
+
+
+@torch.no_grad()
+def train_step(learner: Learner, state: State, step: int) -> None:
+    model, parameters, optimizer = learner.model, learner.parameters, learner.optimizer
+    regularizers, schedule = learner.regularizers, learner.schedule(step)
+
+    @learner.compile  # A backend may fuse this pass. It changes no parameter.
+    def loss_and_gradient() -> tuple[Tensor, Tensor]:
+        x, y = learner.batch(step)  # batch
+        x, y = learner.augment(x, y, step)  # augment, and smooth the targets
+        with torch.enable_grad():
+            outputs = model.forward(x, regularizers, step, training=True)  # forward, with noise
+            loss = learner.example_losses(outputs, y).mean(1)  # loss
+            return loss.detach(), model.network.gradient(loss)  # gradient
+
+    if isinstance(optimizer, LineSearchOptimizer):  # It chooses for itself where to evaluate.
+        objective = partial(_with_penalties, learner, loss_and_gradient)
+        optimizer.search(parameters, objective, state, is_first=step == 0)
+        return
+    _, g = loss_and_gradient()
+    for regularizer in regularizers.values():
+        g = regularizer.loss_gradient(g, model.network, loss_and_gradient)  # SAM
+    for regularizer in regularizers.values():
+        regularizer.add_penalty_gradient(parameters, g)  # penalty
+    count, lr = learner.update_count(step), optimizer.learning_rate(schedule)
+    with parameters.skipping_unused(state.values()):
+        for name, regularizer in regularizers.items():
+            g = regularizer.gradient(g, learner.streams(name, step, "gradient"))  # gradient noise
+            regularizer.before_update(parameters, lr)  # decay
+        optimizer.update(parameters, g, state, count, schedule)  # update
+        for regularizer in (each for each in regularizers.values() if each.proximal):
+            step_sizes = optimizer.step_sizes(parameters, state, count, schedule)
+            regularizer.proximal_step(parameters, step_sizes)  # proximal step
+        for regularizer in regularizers.values():
+            regularizer.after_step(parameters)  # projection
+
+
+def _with_penalties(learner: Learner, loss_and_gradient: Evaluate) -> tuple[Tensor, Tensor]:
+    (loss, g), parameters = loss_and_gradient(), learner.parameters
+    for regularizer in learner.regularizers.values():
+        regularizer.add_penalty_gradient(parameters, g)
+    for name in parameters.unused:
+        parameters.view(g, name).zero_()
+    return learner.with_penalties(loss), g
