@@ -4,13 +4,14 @@ import zipfile
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from regexp.datasets import own
+from regexp.datasets.channels import Channels, arranged, arranged_like, channels_of
 from regexp.datasets.data import Examples, Fitted
-from regexp.datasets.images import channel_statistics
+from regexp.datasets.images import normalization
 from regexp.datasets.own import Labelled, OwnData, Task
 from regexp.datasets.tables.encoding import encode_columns, fit_columns
 from regexp.errors import UsageError
@@ -21,6 +22,8 @@ MAX_BYTES = 2_000_000_000
 @dataclass(frozen=True, kw_only=True)
 class NumpyArrays(OwnData):
     task: Task
+    channels: Channels | Literal["auto"] = "auto"
+    """Where the channel axis is. With three axes, `first` and `last` mean sequences."""
 
     def read(self) -> tuple[Labelled, Labelled | None]:
         main = self._arrays(self.path, "dataset.path")
@@ -30,6 +33,8 @@ class NumpyArrays(OwnData):
             pairs.append(_pair(test, self.test_path, "", "_test"))
         elif "x_test" in main:
             pairs.append(_pair(main, self.path, "_test"))
+        channels = self._channels()
+        pairs = [(arranged(x, channels), y) for x, y in pairs]
         x, y = pairs[0]
         if any((other.shape[1:], t.shape[1]) != (x.shape[1:], y.shape[1]) for other, t in pairs):
             raise UsageError("The test examples have another shape than the training examples.")
@@ -54,21 +59,32 @@ class NumpyArrays(OwnData):
         return _load(found, own.version_of(found))
 
     def fit(self, train: Examples) -> Fitted:
-        if train.x.dtype == np.uint8:
-            return {"bytes": True} | channel_statistics(train.x) | own.target_statistics(train)
-        if train.x.ndim == 4:
-            mean, std = train.x.mean((0, 2, 3)), train.x.std((0, 2, 3))
-            fitted: Fitted = {"mean": mean.tolist(), "std": np.where(std, std, 1).tolist()}
-        else:
-            names = [str(index) for index in range(train.x.shape[1])]
-            fitted = {"columns": fit_columns(train.x, names, [True] * len(names))}
-        return fitted | own.target_statistics(train)
+        x, fitted = train.x, own.target_statistics(train)
+        if x.ndim == 2:
+            columns = fit_columns(x, [str(i) for i in range(x.shape[1])], [True] * x.shape[1])
+            unscaled = {} if self.standardize else {"mean": 0.0, "std": 1.0}
+            return fitted | {"columns": [column | unscaled for column in columns]}
+        fitted |= {"channels": self._channels(), "input_shape": list(x.shape[1:])}
+        if x.ndim == 4:
+            return fitted | {"bytes": x.dtype == np.uint8} | normalization(self, x)
+        if self.standardize:
+            axes = (0, 1) if self.channels == "last" else (0, 2)
+            mean, std = (f(x, axes, float, keepdims=True)[0] for f in (np.mean, np.std))
+            fitted |= {"x_mean": mean.tolist(), "x_std": np.where(std, std, 1).tolist()}
+        return fitted
+
+    def _channels(self) -> Channels:
+        x = _pair(self._arrays(self.path, "dataset.path"), self.path, "", "_train")[0]
+        return channels_of(x.shape[1:], self.channels)
 
     def encode(self, x: np.ndarray, fitted: Fitted) -> np.ndarray:
+        if "x_std" in fitted:
+            return np.asarray((x - fitted["x_mean"]) / fitted["x_std"], np.float32)
         return encode_columns(x, fitted["columns"]) if x.ndim == 2 else super().encode(x, fitted)
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
-        return _stored(_as_examples(np.asarray(rows)), fitted.get("bytes", False))
+        shape, channels = fitted.get("input_shape", ()), fitted.get("channels", "first")
+        return _stored(arranged_like(np.asarray(rows), shape, channels), fitted.get("bytes", False))
 
 
 @lru_cache(maxsize=2)
@@ -99,23 +115,12 @@ def _pair(arrays: dict[str, np.ndarray], path: str, *endings: str) -> tuple[np.n
     has_gaps = y.dtype.kind == "f" and not np.isfinite(y).all()
     if has_gaps or np.isinf(x).any() or (x.ndim > 2 and np.isnan(x).any()):
         raise UsageError(f"{path} has an infinity, or NaN in a target or image. Remove those rows.")
-    return _as_examples(x), y
+    return x, y
 
 
 def _is_one_hot(y: np.ndarray) -> bool:
     is_binary = y.dtype.kind in "biuf" and y.shape[1] > 1 and np.isin(y, [0, 1]).all()
     return bool(is_binary and (y.sum(1) == 1).all())
-
-
-def _as_examples(x: np.ndarray) -> np.ndarray:
-    """Vectors [example, feature], or images [example, channel, row, column]."""
-    if x.ndim <= 2:
-        return x.reshape(len(x), -1).astype(float)
-    if x.ndim == 3:
-        x = x[:, None]
-    elif x.shape[3] <= 4 < x.shape[1]:
-        x = x.transpose(0, 3, 1, 2)
-    return x
 
 
 def _fits_bytes(x: np.ndarray) -> bool:
@@ -128,4 +133,6 @@ def _stored(x: np.ndarray, as_bytes: bool) -> np.ndarray:
         raise UsageError(
             "The training images hold whole numbers from 0 to 255. Give these that too."
         )
-    return x if x.ndim == 2 else np.ascontiguousarray(x, np.uint8 if as_bytes else np.float32)
+    if x.ndim == 2:
+        return x.astype(float)
+    return np.ascontiguousarray(x, np.uint8 if as_bytes else np.float32)

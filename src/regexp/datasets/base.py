@@ -1,17 +1,17 @@
 """What the trainer asks of a data set, and the splitting that all of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from regexp.datasets.data import PLANE_STEPS, Data, Examples, Fitted
 from regexp.datasets.splitting import split_rows
 from regexp.errors import UsageError
-from regexp.stack.fields import BelowOne, Count, Fraction, Whole
+from regexp.stack.fields import BelowOne, Count, Fraction, Positive, Whole
 
 Size = Annotated[Whole | BelowOne, Field(description="a number of examples, or a fraction below 1")]
 
@@ -43,6 +43,12 @@ class Dataset(ABC):
     """With `folds`, which of them is the validation split."""
     withhold_test: bool = False
     """Leave the test split empty, as a search for settings should."""
+    standardize: bool | Literal["auto"] = "auto"
+    """Give inputs mean 0 and standard deviation 1 over the training split. `auto` means true."""
+    mean: Sequence[FiniteFloat] | None = None
+    """For images, each channel's mean on the scale [0, 1], in place of the training split's."""
+    std: Sequence[Positive] | None = None
+    """Likewise, each channel's standard deviation."""
 
     @abstractmethod
     def corpus(self) -> Corpus: ...
@@ -65,6 +71,8 @@ class Dataset(ABC):
         strata = corpus.pool.y if corpus.classes else np.zeros(len(corpus.pool), int)
         train_rows, val_rows = self.split(strata, generator)
         train = self._with_label_noise(corpus.pool[train_rows], corpus.classes, generator)
+        if (self.mean or self.std) and train.x.ndim != 4:
+            raise UsageError("dataset.mean and dataset.std are for images. Leave them out.")
         fitted = self.fit(train)
 
         def prepared(split: Examples) -> Examples:

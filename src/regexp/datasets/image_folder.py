@@ -14,7 +14,7 @@ from pydantic import Field
 
 from regexp.datasets import own
 from regexp.datasets.data import Examples, Fitted
-from regexp.datasets.images import channel_statistics
+from regexp.datasets.images import normalization
 from regexp.datasets.own import Labelled, OwnData
 from regexp.errors import UsageError
 
@@ -63,7 +63,7 @@ class ImageFolder(OwnData):
         return Labelled(x, labels, (f"{note}, such as {others[0]}.",) if others else ())
 
     def fit(self, train: Examples) -> Fitted:
-        return channel_statistics(train.x)
+        return normalization(self, train.x)
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
         """`rows` are the images' paths."""

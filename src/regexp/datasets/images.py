@@ -9,12 +9,28 @@ from regexp.datasets.base import Corpus, Dataset
 from regexp.datasets.data import Data, Examples, Fitted
 from regexp.datasets.sources import DataSource
 from regexp.datasets.splitting import split_rows
+from regexp.errors import UsageError
 
 STAND_IN_TRAIN, STAND_IN_OTHERS = 96, 32
 
 
+def normalization(dataset: Dataset, images: np.ndarray) -> Fitted:
+    """Returns the `mean` and `std` of each channel that the data set's settings ask for."""
+    channels = images.shape[1]
+    given = {key: list(values) for key in ("mean", "std") if (values := getattr(dataset, key))}
+    for key, values in given.items():
+        if len(values) != channels:
+            raise UsageError(f"dataset.{key} needs one value a channel, which is {channels} here.")
+    if dataset.standardize and len(given) < 2:
+        return channel_statistics(images) | given
+    return {"mean": [0.0] * channels, "std": [1.0] * channels} | given if given else {}
+
+
 def channel_statistics(images: np.ndarray) -> Fitted:
-    """Each channel's mean and standard deviation, on the scale [0, 1]."""
+    """Returns each channel's mean and standard deviation, with bytes on the scale [0, 1]."""
+    if images.dtype != np.uint8:
+        mean, std = images.mean((0, 2, 3)), images.std((0, 2, 3))
+        return {"mean": mean.tolist(), "std": np.where(std, std, 1).tolist()}
     levels, means, deviations = np.arange(256) / 255, [], []
     for channel in range(images.shape[1]):
         chunks = np.array_split(images[:, channel], -(-len(images) // 1000))
@@ -33,8 +49,6 @@ class PublishedImages(Dataset):
     """Use a few generated images of the same shape, for trying things out with no download."""
     autoencode: bool = False
     """Make each image its own target, with pixels in [0, 1]."""
-    standardize: bool = True
-    """Give each channel of the inputs mean 0 and deviation 1 over the training split."""
 
     source: ClassVar[DataSource]
     shape: ClassVar[tuple[int, int, int]]
@@ -57,7 +71,7 @@ class PublishedImages(Dataset):
         return [train[: self.train_size], val]
 
     def fit(self, train: Examples) -> Fitted:
-        return channel_statistics(train.x) if self.standardize else {}
+        return normalization(self, train.x)
 
     def load(self) -> Data:
         data = super().load()
