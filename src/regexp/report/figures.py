@@ -36,9 +36,11 @@ class Figure:
     title: str = ""
     columns: Annotated[int, Field(ge=1)] | None = None
     width: Annotated[float, Field(gt=0)] = 1.0
-    """Of a panel, relative to the usual one."""
+    """The width of a panel, relative to the usual one."""
     height: Annotated[float, Field(gt=0)] = 1.0
     same_y: bool = False
+    note: str = ""
+    """A sentence to add to those under the figure."""
 
     def render(
         self, results: Results, labeler: Labeler, style: Style, title: str, formats: Sequence[str]
@@ -85,9 +87,11 @@ class Figure:
         rows, line = math.ceil(len(drawn) / columns), style.points / 72
         width = self._inches(columns, style)
         letters = int(width / line / 0.6)
-        captions = dict.fromkeys(panel.caption for panel, _, _ in drawn if panel.caption)
+        captions = dict.fromkeys(panel.note(part) for panel, _, part in drawn)
         source = basis(drawn[0][0].source(results), labeler)
-        note = textwrap.wrap(" ".join([source, *captions]), int(letters * 1.45))
+        note = textwrap.wrap(
+            " ".join(filter(None, [source, *captions, self.note])), int(letters * 1.45)
+        )
         note_height = (len(note) + 0.6) * line
         height = rows * style.panel_inches[1] * self.height + note_height + 3.5 * line
         figure = Canvas((width, height), dpi=style.dpi, layout="constrained")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any, Literal
 
 StyleName = Literal["slides", "paper"]
@@ -23,13 +24,40 @@ METHOD_COLOURS = {
     "early_stopping": INK,
 }
 
+# The colours of the splits, in every panel where colour does not already tell methods apart.
+SPLIT_COLOURS = {"train": BLUE, "val": GREEN, "test": VERMILION}
+
 
 def colours_for(names: Sequence[str]) -> dict[str, str]:
-    """A method keeps its colour in every figure. Other names take the colours left over."""
+    """Give each method the colour that it has in every figure, and other names those left over."""
     taken = {METHOD_COLOURS[name] for name in names if name in METHOD_COLOURS}
     spare = [colour for colour in PALETTE if colour not in taken] or list(PALETTE)
     others = [name for name in dict.fromkeys(names) if name not in METHOD_COLOURS]
     return METHOD_COLOURS | {name: spare[i % len(spare)] for i, name in enumerate(others)}
+
+
+def split_of(metric: str) -> str:
+    """Return `train`, `val` or `test` for a metric of that split, and otherwise nothing."""
+    split = metric.partition("_")[0]
+    return split if split in SPLIT_COLOURS else ""
+
+
+def metric_colours(metrics: Sequence[str]) -> list[str]:
+    """Give the first metric of each split that split's colour, and other metrics those left over."""
+    spare = cycle(colour for colour in PALETTE if colour not in SPLIT_COLOURS.values())
+    unused = dict(SPLIT_COLOURS)
+    if not any(map(split_of, metrics)):
+        spare = cycle(PALETTE)
+    return [unused.pop(split_of(metric), None) or next(spare) for metric in metrics]
+
+
+def metric_dashes(metrics: Sequence[str]) -> list[str]:
+    """Draw training dashed and test solid. Validation is solid too, unless it is beside test."""
+    splits = [split_of(metric) for metric in metrics]
+    unused = {"train": "--", "test": "-", "val": ":" if "test" in splits else "-"}
+    taken = {unused[split] for split in splits if split}
+    spare = cycle([dashes for dashes in ("-", "--", ":", "-.") if dashes not in taken])
+    return ["-"] if len(metrics) == 1 else [unused.pop(each, "") or next(spare) for each in splits]
 
 
 @dataclass(frozen=True)
@@ -39,10 +67,10 @@ class Style:
     dpi: int
     shows_title: bool
     max_inches: float
-    """Across."""
+    """The greatest width of a figure."""
 
     def fitted(self, inches: float) -> "Style":
-        """For a figure that would be this wide: smaller in every part, if that is too wide."""
+        """Scale down every part of the style if a figure of this width would be too wide."""
         scale, (width, height) = min(1, self.max_inches / inches), self.panel_inches
         panel, points = (scale * width, scale * height), scale * self.points
         return replace(self, panel_inches=panel, points=points)
@@ -50,7 +78,8 @@ class Style:
     def settings(self) -> dict[str, Any]:
         size = self.points
         return {
-            "font.family": "DejaVu Sans",  # ships with matplotlib, so the bytes agree everywhere
+            # This font ships with matplotlib, so figures are the same on every machine.
+            "font.family": "DejaVu Sans",
             "font.size": size,
             "axes.titlesize": size,
             "figure.titlesize": 1.25 * size,
@@ -60,7 +89,7 @@ class Style:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,
-            "text.parse_math": False,  # a user's $ stays a $
+            "text.parse_math": False,  # A dollar sign in a user's text is not mathematics.
             "svg.hashsalt": "regexp",
             "pdf.fonttype": 42,
         }

@@ -44,8 +44,12 @@ class Panel(ABC):
             copies[0] = (self, f"{heading} ({MAX_COPIES} of {len(parts)} panels)", part)
         return copies
 
+    def note(self, results: Results) -> str:
+        """Return the sentence under the figure that explains this panel's marks."""
+        return self.caption
+
     def source(self, results: Results) -> Results:
-        """The runs that its numbers come from."""
+        """Return the runs that the panel's numbers come from."""
         return results
 
     def needs_a_copy_for(self, key: str) -> bool:
@@ -68,7 +72,7 @@ Copy = tuple[Panel, str, Results]
 
 
 def arm_colours(results: Results) -> dict[str, str]:
-    """The same in each of an experiment's panels, whichever arms it shows."""
+    """Give each arm one colour for all of an experiment's panels, whichever arms they show."""
     return colours_for([*(entry.arm for entry in results.manifest.entries), *results.runs["arm"]])
 
 

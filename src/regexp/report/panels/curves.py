@@ -1,6 +1,6 @@
 """Metrics against the epoch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from regexp.analysis.labels import Labeler
@@ -26,9 +26,15 @@ class Curves(LinePanel):
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         for line in self.lines(results, labeler):
             curves = with_derived(line.results.where({"status": "done"}).curves())
+            statuses = line.results.runs["status"]
+            if diverged := int((statuses == "diverged").sum()):
+                count = f"{diverged} of {len(statuses)} diverged"
+                line = replace(line, label=f"{line.label} ({count})" if line.label else count)
+                if line.results.done.empty:
+                    axes.plot([], [], "X", color=line.colour, label=line.label)
             if line.metric not in curves or curves[line.metric].isna().all():
                 continue
-            # Only epochs that every seed reached: a mean over the survivors would mislead.
+            # A mean over only the seeds that ran longest would mislead, so those epochs go.
             by_seed = curves.pivot_table(line.metric, "seed", "epoch").dropna(axis=1)
             self.plot(axes, line, by_seed.columns, estimate(by_seed), "o" * (by_seed.shape[1] < 4))
         epochs = [

@@ -1,7 +1,7 @@
 """What the panels with lines share: a line for each arm and swept value, and its band."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,13 +9,13 @@ import numpy as np
 from regexp.analysis.labels import Labeler, is_fraction, number
 from regexp.analysis.results import Results, as_cell
 from regexp.analysis.statistics import Estimate
-from regexp.report.panels.base import Panel, arm_colours, evenly
-from regexp.report.style import PALETTE, colours_for
+from regexp.report.panels.base import Copy, Panel, arm_colours, evenly
+from regexp.report.panels.guides import Guide
+from regexp.report.style import PALETTE, colours_for, metric_colours, metric_dashes, split_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-DASHES = ("-", "--", ":", "-.")
 MAX_LINES = 8
 CAPPED = ("_accuracy", "_share", "_rate", "_ece")
 
@@ -32,13 +32,31 @@ class Line:
 @dataclass(frozen=True, kw_only=True)
 class LinePanel(Panel):
     y: list[str]
+    x_label: str = ""
     y_label: str = ""
     methods: list[str] = field(default_factory=list)
     """The method whose colour each of `y` takes, if they stand for methods."""
     log_x: bool = False
     log_y: bool = False
+    x_range: tuple[float | None, float | None] = (None, None)
+    y_range: tuple[float | None, float | None] = (None, None)
+    """In the metric's own unit, so that 0.3 is an error of 30%. An end that is null is fitted."""
+    guides: list[Guide] = field(default_factory=list)
+    bands: bool = True
 
     caption = "Bands and bars: 95% interval of the mean over seeds."
+
+    def note(self, results: Results) -> str:
+        return self.caption if self.bands and results.done["seed"].nunique() > 1 else ""
+
+    def copies(self, results: Results, labeler: Labeler) -> list[Copy]:
+        def with_guides(part: Results) -> "LinePanel":
+            guides = [guide.measured(results, part, self.each, self.y[-1]) for guide in self.guides]
+            return replace(self, guides=guides)
+
+        return [
+            (with_guides(part), title, part) for _, title, part in super().copies(results, labeler)
+        ]
 
     def line_keys(self, results: Results) -> list[str]:
         return results.varying()
@@ -51,11 +69,12 @@ class LinePanel(Panel):
         return f"{heading} ({MAX_LINES} of {count} lines)".strip() if count > MAX_LINES else heading
 
     def lines(self, results: Results, labeler: Labeler) -> list[Line]:
-        """Colour tells the runs apart and dashes the metrics, unless there is only one of them."""
+        """List the lines. Colour tells groups of runs apart, or else the metrics of one group."""
         keys = self.line_keys(results)
         parts = evenly(results.split(keys), MAX_LINES)
         by_name = arm_colours(results)
-        by_metric = [colours_for(self.methods)[name] for name in self.methods] or PALETTE
+        by_metric = [colours_for(self.methods)[name] for name in self.methods]
+        by_metric, dashes = by_metric or metric_colours(self.y), metric_dashes(self.y)
         # A swept value does not borrow the colour that an arm has in the next panel.
         arms = {by_name[entry.arm] for entry in results.manifest.entries}
         by_place = sorted(PALETTE, key=lambda colour: len(arms) > 1 and colour in arms)
@@ -72,43 +91,60 @@ class LinePanel(Panel):
                     labeler.key(metric) if len(self.y) > 1 else "",
                 ]
                 label = ", ".join(filter(None, names))
-                if len(parts) == 1 and len(self.y) > 1:
+                if len(parts) == 1 and (len(self.y) > 1 or (len(arms) == 1 and split_of(metric))):
                     lines.append(Line(part, metric, label, by_metric[rank % len(by_metric)], "-"))
                 else:
-                    lines.append(Line(part, metric, label, colour, DASHES[rank % len(DASHES)]))
+                    lines.append(Line(part, metric, label, colour, dashes[rank]))
         return lines
 
     def plot(self, axes: "Axes", line: Line, x: Any, found: Estimate, marker: str = "") -> None:
         scale = 100 if is_fraction(line.metric) else 1
         look = {"color": line.colour, "linestyle": line.dashes, "marker": marker}
         axes.plot(x, scale * found.mean, label=line.label or None, **look)  # type: ignore[arg-type]
-        low, high = possible_range(line.metric, found)
-        low = np.maximum(low, found.mean / 3) if self.log_y else low
-        shown = found.mean > 0 if self.log_y else None
-        band = (scale * low, scale * high)
-        axes.fill_between(x, *band, where=shown, color=line.colour, alpha=0.18, linewidth=0)
+        if self.bands and np.isfinite(found.half_width).any():
+            low, high = possible_range(line.metric, found)
+            low = np.maximum(low, found.mean / 3) if self.log_y else low
+            _band(axes, x, scale * found.mean, scale * low, scale * high, line.colour)
 
     def finish(self, axes: "Axes", x_label: str, labeler: Labeler) -> None:
-        axes.set_xlabel(x_label)
+        axes.set_xlabel(self.x_label or x_label)
         axes.set_ylabel(self.y_label or _common_name(self.y, labeler))
         axes.grid(axis="y", alpha=0.25)
         if self.log_x:
             axes.set_xscale("log")
-            readable_log_ticks(axes.xaxis)
         if self.log_y:
             axes.set_yscale("log", nonpositive="mask")
-            readable_log_ticks(axes.yaxis)
+        scale = 100 if is_fraction(self.y[0]) else 1
+        for guide in self.guides:
+            guide.draw(axes, scale)
+        if self.x_range != (None, None):
+            axes.set_xlim(*self.x_range)
+        if self.y_range != (None, None):
+            axes.set_ylim(*(end and scale * end for end in self.y_range))
+        for axis, is_log in ((axes.xaxis, self.log_x), (axes.yaxis, self.log_y)):
+            if is_log:
+                readable_log_ticks(axis)
+
+
+def _band(axes: "Axes", x: Any, mean: Any, low: Any, high: Any, colour: str) -> None:
+    """Shade an interval behind all lines, and make room on the axis for its median width."""
+    limits = axes.dataLim.frozen()
+    axes.fill_between(x, low, high, color=colour, alpha=0.12, linewidth=0, zorder=0.5)
+    axes.dataLim.set_points(limits.get_points())
+    for edge in (low, high):
+        usual = np.nanmedian(np.abs(edge - mean))
+        axes.update_datalim(np.c_[x, np.clip(edge, mean - usual, mean + usual)])
 
 
 def possible_range(metric: str, found: Estimate) -> tuple[Any, Any]:
-    """The interval, cut to what the metric can be: no loss is negative, and no share above 1."""
+    """Cut the interval to what the metric can be: no loss is negative, and no share above 1."""
     is_capped = metric.endswith((*CAPPED, "_error")) and not np.any(found.mean > 1)
     low = found.low if np.any(found.mean < 0) or "gap" in metric else np.maximum(found.low, 0)
     return low, np.minimum(found.high, 1) if is_capped else found.high
 
 
 def _places(lines: list[dict[str, Any]], results: Results) -> list[int]:
-    """Each line's place among the whole experiment's values, so that panels agree on colours."""
+    """Find each line's place among the experiment's values, so that panels agree on colours."""
     keys = {key for values in lines for key in values}
     everything: list[dict[str, Any]] = []
     for entry in results.manifest.entries:
@@ -130,18 +166,21 @@ def _common_name(metrics: Sequence[str], labeler: Labeler) -> str:
 
 
 def readable_log_ticks(axis: Any) -> None:
-    from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
     low, high = sorted(axis.get_view_interval())
-    wide = 200 if axis.axis_name == "y" else 30  # labels side by side need more room
-    steps = (1.0,) if high > wide * low else (1, 2, 5) if high > 4 * low else tuple(range(1, 10))
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
+    wide = 200 if axis.axis_name == "y" else 30  # Labels side by side need more room.
+    steps = (1,) if high > wide * low else (1, 2, 5)
+    is_narrow = high <= 8 * low
+    axis.set_major_locator(
+        MaxNLocator(5, steps=[1, 2, 5, 10]) if is_narrow else LogLocator(subs=steps, numticks=7)
+    )
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value))))
     axis.set_minor_formatter(NullFormatter())
 
 
 def scale_x(axes: "Axes", values: np.ndarray) -> None:
-    """Logarithmic where the values span decades, with room for zero at the left."""
+    """Make the x axis logarithmic if the values span decades, with room for zero at the left."""
     positive = values[values > 0]
     if len(positive) and positive.max() >= 16 * positive.min() and values.min() >= 0:
         if values.min() == 0:

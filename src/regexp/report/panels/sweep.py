@@ -1,7 +1,7 @@
 """Final metrics against a swept key, by arm, or beside one another."""
 
 import textwrap
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from regexp.analysis.results import Results
 from regexp.analysis.statistics import Estimate, estimate
 from regexp.report.panels.base import Copy, arm_colours
 from regexp.report.panels.lines import Line, LinePanel, possible_range, scale_x
-from regexp.report.style import INK
+from regexp.report.style import INK, SPLIT_COLOURS, split_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,7 +46,8 @@ class Sweep(LinePanel):
     def _for_any_sweep(self, results: Results) -> LinePanel:
         if keys := results.varying(but=tuple(self.each)):
             return replace(self, x=max(keys, key=lambda key: results.runs[key].nunique()))
-        return Metrics(kind="metrics", y=self.y, where=self.where, each=self.each, title=self.title)
+        shared = {each.name: getattr(self, each.name) for each in fields(LinePanel)}
+        return Metrics(kind="metrics", **shared)
 
     def fits(self, results: Results) -> bool:
         done = results.done
@@ -61,13 +62,12 @@ class Sweep(LinePanel):
         by_arm = arm_colours(results)
         for index, line in enumerate(lines):
             found = _estimates(line, self.x, values)
-            if np.isnan(found.mean).all():
+            if np.isnan(found.mean).all() and "diverged" not in set(line.results.runs["status"]):
                 continue
             if is_number:
-                own = np.isin(values, line.results.runs[self.x])  # lines may have other values
+                own = np.isin(values, line.results.runs[self.x])  # Lines may differ in values.
                 part = Estimate(found.mean[own], found.half_width[own], found.count)
                 self.plot(axes, line, values[own], part, "o" * (len(values) < 20))
-                _mark_divergence(axes, line, self.x)
             else:
                 coloured = self.x == "arm" and len(lines) == 1
                 colours = [by_arm[value] if coloured else line.colour for value in values]
@@ -77,6 +77,8 @@ class Sweep(LinePanel):
         else:
             _name_places(axes, [labeler.name(value) for value in values])
         self.finish(axes, "" if self.x == "arm" else labeler.key(self.x), labeler)
+        places = values if is_number else np.arange(len(values))
+        _mark_divergence(axes, lines, self.x, dict(zip(values, places, strict=True)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,15 +93,21 @@ class Metrics(LinePanel):
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         lines = replace(self, y=self.y[:1]).lines(results, labeler)
         for index, line in enumerate(lines):
-            colour = line.colour if len(lines) > 1 else INK
+            colours = [
+                line.colour if len(lines) > 1 else SPLIT_COLOURS.get(split_of(metric), INK)
+                for metric in self.y
+            ]
             found = _together([estimate(line.results.by_seed(metric)) for metric in self.y])
-            _points(axes, line, (index + 0.5) / len(lines), found, [colour] * len(self.y))
+            _points(axes, line, (index + 0.5) / len(lines), found, colours)
         _name_places(axes, [labeler.key(metric) for metric in self.y])
         self.finish(axes, "", labeler)
 
 
 def _estimates(line: Line, key: str, values: np.ndarray) -> Estimate:
-    done = line.results.done
+    """Estimate the line's metric at each value, except where a seed diverged."""
+    done, runs = line.results.done, line.results.runs
+    # The mean of the other seeds would flatter that value.
+    done = done[~done[key].isin(runs[key][runs["status"] == "diverged"])]
     if line.metric not in done:
         return _together([estimate([])] * len(values))
     by_seed = done.groupby([key, "seed"])[line.metric].mean().dropna()
@@ -107,19 +115,26 @@ def _estimates(line: Line, key: str, values: np.ndarray) -> Estimate:
     return _together([estimate(groups.get(value, [])) for value in values])
 
 
-def _mark_divergence(axes: "Axes", line: Line, key: str) -> None:
-    runs = line.results.runs
-    if len(values := runs[key][runs["status"] == "diverged"].unique()):
-        at_top = axes.get_xaxis_transform()
-        axes.plot(
-            values,
-            [0.97] * len(values),
-            "X",
-            c=line.colour,
-            ms=9,
-            transform=at_top,
-            label="diverged",
-        )
+def _mark_divergence(axes: "Axes", lines: list[Line], key: str, places: dict[Any, float]) -> None:
+    """Mark diverged runs in a strip above the plot, where they cannot be read as values."""
+    shares = [
+        (line, (runs["status"] == "diverged").groupby(runs[key]).agg(["sum", "size"]))
+        for line in {id(line.results): line for line in lines}.values()
+        if ((runs := line.results.runs)["status"] == "diverged").any()
+    ]
+    if not shares:
+        return
+    strip = axes.inset_axes((0, 1.02, 1, 0.075 * len(shares)), sharex=axes, facecolor="0.94")
+    for row, (line, counts) in enumerate(shares):
+        colour = line.colour if len({id(each.results) for each in lines}) > 1 else INK
+        for value, diverged, size in counts[counts["sum"] > 0].itertuples():
+            mark = "✕" if diverged == size else f"{diverged}/{size}"
+            look = {"ha": "center", "va": "center_baseline", "size": "small", "weight": "bold"}
+            strip.text(places[value], row, mark, c=colour, **look)  # type: ignore[arg-type]
+    strip.set_ylim(-0.5, len(shares) - 0.5)
+    strip.set_yticks([(len(shares) - 1) / 2], ["diverged"], size="x-small")
+    strip.tick_params(which="both", length=0, labelbottom=False)
+    strip.spines[:].set_visible(False)
 
 
 def _together(estimates: list[Estimate]) -> Estimate:
@@ -128,7 +143,7 @@ def _together(estimates: list[Estimate]) -> Estimate:
 
 
 def _points(axes: "Axes", line: Line, offset: float, found: Estimate, colours: list[str]) -> None:
-    """`offset`, from 0 to 1, keeps the points of different lines apart."""
+    """Draw means with error bars. `offset`, from 0 to 1, keeps different lines' points apart."""
     scale = 100 if is_fraction(line.metric) else 1
     reach = np.nan_to_num(scale * np.abs(possible_range(line.metric, found) - found.mean))
     for place, colour in enumerate(colours):
