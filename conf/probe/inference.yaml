@@ -3,3 +3,4 @@
 _target_: regexp.probes.inference.Inference
 samples: 100
 examples: 2000
+variants: false  # also measure the common misreadings of dropout

@@ -3,3 +3,4 @@
 _target_: regexp.probes.uncertainty.Uncertainty
 samples: 100
 rotated_class: 3
+near: null  # for a regression, the largest |x| that counts as near the data

@@ -1,4 +1,4 @@
-"""The first layer's filters, and how sparse its activations are (Srivastava et al., 2014)."""
+"""Measures the first layer's filters and how often they fire (Srivastava et al., 2014)."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ class Features(Probe):
     window: Count
     """`local_share` is the part of a filter's energy in its best square of this side."""
     histogram_limit: Positive
+    """The histogram of the activations runs from zero to this."""
 
     def check(self, problem: Problem) -> None:
         self.require(len(problem.input_shape) == 3, "images")
@@ -26,10 +27,8 @@ class Features(Probe):
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
         filters = learner.parameters.weights[0]
         if filters.ndim == 3:
-            filters = filters.unflatten(
-                2, learner.task.input_shape
-            )  # [member, unit, channel, row, column]
-        energy = filters.square().sum(2)
+            filters = filters.unflatten(2, learner.task.input_shape)
+        energy = filters.square().sum(2)  # [member, unit, row, column]
         side = min(self.window, *energy.shape[2:])
         local = functional.avg_pool2d(energy, side, stride=1, divisor_override=1).amax((2, 3))
         x = learner.data.test.take(slice(EXAMPLES))[0]

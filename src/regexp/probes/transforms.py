@@ -1,4 +1,4 @@
-"""What augmentations do to images, and how the trained model copes with the result."""
+"""Shows what augmentations do to images, and measures the error on transformed test images."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ GALLERY_IMAGES = 4
 class Transforms(Probe):
     augmentations: Annotated[Mapping[str, Augmentation], Nested("augmentation")]
     tested: Sequence[str]
-    """Those that test images are put through, giving `<name>_error`."""
+    """The augmentations that the test images are put through. Each gives `<name>_error`."""
     examples: Count
 
     def check(self, problem: Problem) -> None:
@@ -32,15 +32,23 @@ class Transforms(Probe):
         )
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
-        streams = Streams([0], learner.device, learner.dtype)  # the same test for every run
-        x, y = (tensor[:1] for tensor in learner.data.test.take(slice(self.examples)))
-        shown = slice(4 * GALLERY_IMAGES)  # more than are shown, to give mixup other partners
+        x, y = learner.data.test.take(slice(self.examples))
+        if not x.shape[1]:
+            return {}
+        # More images are transformed than are shown, so that mixup finds other partners.
+        shown = slice(4 * GALLERY_IMAGES)
         gallery, found = {"original": x}, {}
-        for name, augmentation in self.augmentations.items():
-            gallery[name] = augmentation(x[:, shown], y[:, shown], streams(name))[0]
+        for name in self.augmentations:
+            gallery[name] = self._transformed(name, x[:, shown], y[:, shown])
             if name in self.tested:
-                outputs = outputs_on(learner, augmentation(x, y, streams(name))[0])
-                found[f"{name}_error"] = example_errors(learner, outputs, y).mean(1)
+                outputs = outputs_on(learner, self._transformed(name, x, y))
+                errors = example_errors(learner, outputs, y)
+                found[f"{name}_error"] = errors.mean(1)
         for name, images in gallery.items():
             found[f"gallery_{name}"] = (255 * images[:, :GALLERY_IMAGES]).round().to(torch.uint8)
         return found
+
+    def _transformed(self, name: str, x: Tensor, y: Tensor) -> Tensor:
+        """Transforms each member's test images, with the same random draws in every run."""
+        streams, augmentation = Streams([0], x.device, x.dtype), self.augmentations[name]
+        return torch.cat([augmentation(x[[i]], y[[i]], streams(name))[0] for i in range(len(x))])

@@ -1,4 +1,4 @@
-"""Test-time augmentation: the mean of the scores for six flipped and shifted views of an image."""
+"""Measures the error with test-time augmentation: six flipped and shifted views of each image."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +27,10 @@ class Views(Probe):
 
 
 def _mean(learner: Learner, x: Tensor) -> Tensor:
-    """The image counts for half, and its shifts by a pixel along the diagonal for the rest."""
+    """Averages the scores of an image and of its two diagonal shifts, each with its mirror image.
+
+    The image counts for half, and each shift for a quarter.
+    """
 
     def mirrored(view: Tensor) -> Tensor:
         return (learner.model.forward(view) + learner.model.forward(view.flip(-1))) / 2
