@@ -37,6 +37,7 @@ RUNS = {
     "augmentation=[crop,flip,cutout,cutmix]",
     "analytic_convnet": f"{CONVNET} optimizer=sgd regularizer=[analytic_dropout,max_norm]",
     "resnet": f"{IMAGES} model=preact_resnet18 model.stem=4 model.widths=[4,6] model.blocks=1 "
+    "model.stem_norm=false model.activated_shortcuts=false "
     "optimizer=sgd regularizer=[dropout,l1] augmentation=mixup",
     "attention": f"{IMAGES} model=attention model.width=4 model.heads=2 model.depth=1 "
     "optimizer=sgd regularizer=[feature_noise,weight_decay]",

@@ -20,7 +20,7 @@ CIFAR = "dataset=cifar10 dataset.stand_in=true dataset.train_size=2 optimizer=sg
 
 @pytest.mark.parametrize(
     ("model", "count"),
-    [("preact_resnet18", 11_171_146), ("wide_resnet", 36_479_194), ("densenet", 25_624_430)],
+    [("preact_resnet18", 11_171_274), ("wide_resnet", 36_479_194), ("densenet", 25_624_430)],
 )
 def test_a_paper_model_has_its_parameter_count_and_trains_a_step(model, count):
     stack = learner(f"{CIFAR} model={model}")
@@ -29,6 +29,36 @@ def test_a_paper_model_has_its_parameter_count_and_trains_a_step(model, count):
     train_step(stack, stack.optimizer.start(before), 0)
     assert stack.parameters.flat.isfinite().all()
     assert (stack.parameters.flat != before).float().mean() > 0.5
+
+
+@pytest.mark.parametrize("activated", [True, False])
+def test_a_preact_shortcut_carries_the_activated_input_unless_the_run_is_older(activated):
+    [spec] = specs(f"{CIFAR} model=preact_resnet18 model.stem=4 model.widths=[4] model.blocks=1")
+    if not activated:  # Version 0.2.0 stored none of these keys.
+        newer = ("stem_norm", "activated_shortcuts", "init")
+        spec = spec | {"model": {k: v for k, v in spec["model"].items() if k not in newer}}
+    net = learner([spec]).network.module.train()
+    block, x = net[2 if activated else 1], torch.randn(8, 4, 5, 5)
+    normalized = (x - x.mean((0, 2, 3), True)) / x.std((0, 2, 3), correction=0, keepdim=True)
+    with torch.no_grad():
+        block.residual[-1].weight.zero_()
+        torch.testing.assert_close(
+            block(x), normalized.relu() if activated else x, atol=1e-4, rtol=0
+        )
+
+
+@pytest.mark.parametrize(
+    ("model", "axis"),
+    [
+        ("wide_resnet model.widths=[32,64] model.blocks=1", 0),
+        ("densenet model.growth=12 model.layers_per_block=1", 1),
+    ],
+)
+def test_wide_resnet_and_densenet_start_with_variance_two_over_fan_in_and_fan_out(model, axis):
+    net = learner(f"{CIFAR} model={model}").network.module
+    for kernel in (w.detach() for w in net.parameters() if w.ndim == 4):
+        assert kernel.var() * kernel.numel() / kernel.shape[axis] == pytest.approx(2, rel=0.2)
+    assert not net[-1].bias.any()
 
 
 @pytest.mark.parametrize("examples", [31, 33, 35])

@@ -4,3 +4,6 @@ stem: 16
 widths: [160, 320, 640]
 blocks: 4
 final_norm: true
+stem_norm: false
+activated_shortcuts: false
+init: he  # or fan_in

@@ -4,7 +4,7 @@ from torch import nn
 
 from regexp.models.layers import image_channels
 
-# channels, kernel, stride
+# Each layer has its channels, kernel size and stride.
 LAYERS = [(96, 3, 1), (96, 3, 1), (96, 3, 2), (192, 3, 1), (192, 3, 1), (192, 3, 2), (192, 3, 1)]
 LAYERS += [(192, 1, 1)]
 
@@ -17,7 +17,7 @@ class AllCNN(nn.Sequential):
         fan_in = image_channels(input_shape)
         for width, kernel, stride in LAYERS:
             convolution = nn.Conv2d(fan_in, width, kernel, stride)
-            # With no normalisation, torch's default start lets the signal die out.
+            # With no normalization, torch's default initialization lets the signal die out.
             nn.init.kaiming_normal_(convolution.weight, nonlinearity="relu")
             layers += [convolution, nn.ReLU(inplace=True)]
             fan_in = width

@@ -23,6 +23,8 @@ class _Bottleneck(nn.Module):
 
 
 class DenseNet(nn.Sequential):
+    """Three dense blocks. As in the authors' code, convolutions start from N(0, 2 / fan-out)."""
+
     channels_last = True
 
     def __init__(
@@ -40,4 +42,9 @@ class DenseNet(nn.Sequential):
                 layers.append(_Bottleneck(width, growth))
                 width += growth
         layers += [nn.BatchNorm2d(width), nn.ReLU(inplace=True), nn.AdaptiveAvgPool2d(1)]
-        super().__init__(*layers, nn.Flatten(), nn.Linear(width, outputs))
+        scores = nn.Linear(width, outputs)
+        super().__init__(*layers, nn.Flatten(), scores)
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d):
+                nn.init.kaiming_normal_(layer.weight, mode="fan_out", nonlinearity="relu")
+        nn.init.zeros_(scores.bias)

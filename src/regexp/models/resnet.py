@@ -1,6 +1,7 @@
 """Residual networks with pre-activation blocks."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from torch import Tensor, nn
 
@@ -13,9 +14,11 @@ def _activate(channels: int) -> nn.Sequential:
 
 
 class _Block(nn.Module):
-    def __init__(self, fan_in: int, width: int, stride: int, depth: float) -> None:
+    def __init__(
+        self, fan_in: int, width: int, stride: int, depth: float, activated_shortcut: bool
+    ) -> None:
         super().__init__()
-        self.depth = depth
+        self.depth, self.activated_shortcut = depth, activated_shortcut
         self.activate = _activate(fan_in)
         self.residual = nn.Sequential(
             nn.Conv2d(fan_in, width, 3, stride, 1, bias=False),
@@ -28,7 +31,11 @@ class _Block(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         activated = self.activate(x)
         branch = residual_branch(self.residual(activated), self.depth)
-        total: Tensor = branch + (self.project(activated) if self.project else x)
+        if self.project:
+            shortcut = self.project(activated)
+        else:
+            shortcut = activated if self.activated_shortcut else x
+        total: Tensor = branch + shortcut
         return total
 
 
@@ -36,6 +43,9 @@ class ResNet(nn.Sequential):
     """PreAct ResNet (He et al., 2016) or WideResNet (Zagoruyko and Komodakis, 2016).
 
     Each entry of `widths` is a stage of `blocks` blocks; stages after the first halve the image.
+    `stem_norm` and `final_norm` add batch norm and ReLU before the first block and after the last.
+    A shortcut that keeps the shape carries the block's raw input, or with `activated_shortcuts`
+    that input after batch norm and ReLU, as in the mixup paper's code.
     """
 
     channels_last = True
@@ -48,16 +58,28 @@ class ResNet(nn.Sequential):
         widths: Sequence[Count],
         blocks: Count,
         final_norm: bool,
+        stem_norm: bool = False,
+        activated_shortcuts: bool = False,
+        init: Literal["fan_in", "he"] = "fan_in",
     ) -> None:
         layers: list[nn.Module] = [
             nn.Conv2d(image_channels(input_shape), stem, 3, 1, 1, bias=False)
         ]
+        if stem_norm:
+            layers.append(_activate(stem))
         fan_in = stem
         for stage, width in enumerate(widths):
             for block in range(blocks):
                 depth = (stage * blocks + block + 1) / (len(widths) * blocks)
-                layers.append(_Block(fan_in, width, 2 if stage and not block else 1, depth))
+                stride = 2 if stage and not block else 1
+                layers.append(_Block(fan_in, width, stride, depth, activated_shortcuts))
                 fan_in = width
         if final_norm:
             layers.append(_activate(fan_in))
-        super().__init__(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(fan_in, outputs))
+        scores = nn.Linear(fan_in, outputs)
+        super().__init__(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), scores)
+        if init == "he":
+            for layer in self.modules():
+                if isinstance(layer, nn.Conv2d | nn.Linear):
+                    nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+            nn.init.zeros_(scores.bias)
