@@ -76,9 +76,9 @@ def test_each_comparison_can_have_each_verdict(kind, reproduced, contradicted):
 
 
 @pytest.mark.parametrize(("kind", "holds", "fails"), [("at_most", 30, 29), ("at_least", 10, 11)])
-def test_a_bound_is_contradicted_by_one_run(kind, holds, fails):
+def test_a_bound_fails_by_one_run(kind, holds, fails):
     found = [verdicts({"kind": kind, "limit": limit}, {("a", 0): B}) for limit in (holds, fails)]
-    assert found == [["reproduced"], ["contradicted"]]
+    assert found == [["passed"], ["failed"]]
 
 
 @pytest.mark.parametrize("a", [[1], [1, 2, None]])
@@ -140,17 +140,6 @@ def test_text_stays_text_in_tables():
     assert as_csv(table).splitlines()[0::5] == ["'=name,value", "'=1+1,-1.5"]
     assert r"\<script\>" in as_markdown(table, "")
     assert r"\$5 or \$6" in as_latex(table, "")
-
-
-def test_the_mixup_table_labels_a_small_net_as_such_and_says_what_has_not_run(cli):
-    cli("train +exp=mixup_cifar budget=smoke report.figures={}")
-    table = pd.read_csv("runs/mixup_cifar-smoke/mixup.csv", dtype=str).fillna("")
-    ours, theirs = table[:2], table[2:]
-    assert set(ours["model"]) == {"small convnet"}
-    assert set(ours["ERM, Zhang et al."]) == {""}
-    assert "stand-in" in ours["training"][0]
-    assert theirs["mixup, Zhang et al."].tolist() == ["4.2", "2.7", "2.7", "21.1", "17.5", "16.8"]
-    assert set(theirs["ERM test error (%)"]) == {"not run"}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -1,166 +1,203 @@
 """What the lecture says should happen, and whether it did."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any
 
-import numpy as np
-from pydantic import ConfigDict, Field, with_config
+from pydantic import BeforeValidator
 
-from regexp.analysis.labels import Labeler, counted, is_fraction, number, quantity
-from regexp.analysis.results import NOT_RUN, Results
-from regexp.analysis.statistics import Estimate, estimate
+from regexp.analysis.comparisons import Comparison
+from regexp.analysis.findings import (
+    CONTRADICTED,
+    FAILED,
+    INCONCLUSIVE,
+    NO_VERDICT,
+    PASSED,
+    REPRODUCED,
+    UNCHECKED,
+    Judgment,
+    Outcome,
+)
+from regexp.analysis.findings import Finding as Finding
+from regexp.analysis.labels import Labeler
+from regexp.analysis.published import Published
+from regexp.analysis.results import Results
+from regexp.analysis.statistics import LEVEL
+from regexp.checking import checked
+from regexp.errors import UsageError, suggestion
 
-REPRODUCED, CONTRADICTED, INCONCLUSIVE = "reproduced", "contradicted", "inconclusive"
-NO_VERDICT = ""
+Keys = dict[str, Any]
+"""A claim, or a part of one, as it stands in the YAML."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A row of claims.csv."""
-
-    claim: str
-    verdict: str
-    evidence: str
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    seeds: int = 0
-    published: str = ""
-
-
-@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True, kw_only=True)
-class _Claim:
+class Control:
+    """A setting in which the claim must not come out."""
+
+    description: str
+    comparisons: list[Comparison]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A statement, which holds if all of its comparisons do."""
+
     claim: str
-    metric: str
-    of: dict[str, Any] = field(default_factory=dict)
-    published: str = ""
+    comparisons: list[Comparison]
+    source: str = ""
+    control: Control | None = None
+    published: list[Published | str]
+    """Text is shown as it is, and compared with nothing."""
     budgets: list[str] | None = None
-    """If given, the only budgets that have the runs for this claim."""
+    """If given, these are the only budgets that have the runs for this claim."""
+    corrected: "Claim | None" = None
+    is_check: bool = False
+    """Whether it is an identity or a precondition, which is counted apart from the findings."""
 
-    @property
-    def selectors(self) -> list[dict[str, Any]]:
-        return [self.of]
+    def forms(self) -> list["Claim"]:
+        """Returns the statement alone, or as it is written and then as it is corrected."""
+        if self.corrected is None:
+            return [self]
+        return [
+            replace(self, claim=f"As written: {self.claim}"),
+            replace(self.corrected, claim=f"Corrected: {self.corrected.claim}"),
+        ]
 
-    def _unanswered(self, claim: str, *sides: Results) -> Finding | None:
-        statuses = [status for side in sides for status in side.runs["status"]]
-        reason = None
-        if any(side.runs.empty for side in sides):
-            needs = " and ".join(Labeler({}).settings(each) for each in self.selectors if each)
-            reason = f"This sweep does not have the runs that the claim is about: {needs}."
-        elif waiting := statuses.count(NOT_RUN) + statuses.count("failed"):
-            reason = f"{waiting} of its {counted(len(statuses), 'run')} failed or have not run."
-        elif diverged := statuses.count("diverged"):  # leaving them out would flatter their side
-            reason = f"{diverged} of its {counted(len(statuses), 'run')} diverged."
-        return Finding(claim, INCONCLUSIVE, reason, published=self.published) if reason else None
+    def as_check(self) -> "Claim":
+        return replace(self, is_check=True, corrected=self.corrected and self.corrected.as_check())
 
-    def _unmeasured(self, claim: str) -> Finding:
-        reason = f"These runs have no {self.metric}, or no seeds in common."
-        return Finding(claim, INCONCLUSIVE, reason, published=self.published)
+    def judgments(self, results: Results, labeler: Labeler) -> Iterator[Judgment]:
+        whole, parts = _together(self.comparisons, results, labeler)
+        published, is_far = self._published(results, labeler)
+        control_verdict, control = self._control(results, labeler)
+        # With no source there is no one statement to judge, so each swept value gets its own row.
+        is_one = self.source or self.control or len(self.comparisons) > 1
+        for finding in [whole] if is_one else parts:
+            verdict = finding.verdict
+            if verdict == REPRODUCED and control_verdict in (REPRODUCED, UNCHECKED):
+                verdict = INCONCLUSIVE
+            if self.is_check:
+                failure = FAILED if finding.is_judged else UNCHECKED
+                verdict = PASSED if verdict == REPRODUCED else failure
+            yield Judgment(
+                f"{self.claim} ({finding.claim})" if finding.claim else self.claim,
+                verdict,
+                f"{finding.evidence} {control}".strip(),
+                *(finding.value, finding.low, finding.high, finding.seeds),
+                published=published,
+                source=self.source,
+                control=control,
+                control_verdict=control_verdict,
+                is_far_from_published=is_far,
+                parts=tuple(parts) if is_one and len(parts) > 1 else (),
+            )
 
+    def _control(self, results: Results, labeler: Labeler) -> tuple[str, str]:
+        if self.control is None:
+            return NO_VERDICT, ""
+        whole, parts = _together(self.control.comparisons, results, labeler)
+        verdict, outcome = whole.verdict, "does not come out"
+        if any(not part.is_judged for part in parts):
+            verdict, outcome = UNCHECKED, "cannot be judged, so the claim is not settled"
+            whole = next(part for part in parts if not part.is_judged)
+        elif verdict == REPRODUCED:
+            outcome = "comes out too, so the claim is not settled"
+        return verdict, f"The control ({self.control.description}) {outcome}. {whole.evidence}"
 
-@dataclass(frozen=True, kw_only=True)
-class Difference(_Claim):
-    """`metric` of some runs against that of others, paired by seed, with a 95% interval."""
-
-    kind: Literal["less", "more", "differs", "same"]
-    than: dict[str, Any] | None = None
-    than_metric: str | None = None
-    than_value: float | None = None
-    tolerance: Annotated[float, Field(ge=0)] = 0.0
-    """For `same` and `differs`: the largest difference that counts as none."""
-    logarithmic: bool = False
-    """Compare in decades, for a positive metric that spans many."""
-    diverged_as: float | None = None
-    """The value of `metric` for a run that diverged, where divergence is the very point."""
-
-    @property
-    def selectors(self) -> list[dict[str, Any]]:
-        return [self.of, self.than or {}]
-
-    def findings(self, results: Results, labeler: Labeler) -> Iterator[Finding]:
-        """One for each combination of the swept values that the claim leaves open."""
-        if self.diverged_as is not None:
-            runs, diverged = results.runs.copy(), results.runs["status"] == "diverged"
-            runs.loc[diverged, self.metric], runs.loc[diverged, "status"] = self.diverged_as, "done"
-            results = replace(results, runs=runs)
-        ours, theirs = results.where(self.of), results.where(self.than or self.of)
-        for values, side in ours.split(ours.varying()) or [({}, ours)]:
-            shared = {key: value for key, value in values.items() if key in theirs.varying()}
-            others = theirs.where(shared)
-            for more, other in others.split(others.varying()) or [({}, others)]:
-                condition = labeler.settings(values | more)
-                claim = f"{self.claim} ({condition})" if condition else self.claim
-                yield self._unanswered(claim, side, other) or self._compare(claim, side, other)
-
-    def _compare(self, claim: str, side: Results, other: Results) -> Finding:
-        a, b = side.by_seed(self.metric).align(
-            other.by_seed(self.than_metric or self.metric), join="inner"
-        )
-        if self.than_value is not None:
-            b = b * 0 + self.than_value
-        if a.empty:
-            return self._unmeasured(claim)
-        found = estimate(np.log10(a / b) if self.logarithmic else a - b)
-        scale, unit = (100, " points") if is_fraction(self.metric) else (1, "")
-        scale, unit = (1, " decades") if self.logarithmic else (scale, unit)
-        mean, low, high = (number(float(scale * v)) for v in (found.mean, found.low, found.high))
-        interval = f"95% interval {low} to {high}" if found.count > 1 else "no interval"
-        evidence = (
-            f"{quantity(self.metric, a.mean())} against {quantity(self.metric, b.mean())}: "
-            f"difference {mean}{unit}, {interval}, {counted(found.count, 'seed')}."
-        )
-        verdict, numbers = self._verdict(found), (found.mean, found.low, found.high)
-        return Finding(claim, verdict, evidence, *numbers, found.count, self.published)
-
-    def _verdict(self, difference: Estimate) -> str:
-        low, high, tolerance = difference.low, difference.high, self.tolerance
-        within, beyond = (
-            -tolerance <= low and high <= tolerance,
-            low > tolerance or high < -tolerance,
-        )
-        holds, fails = {
-            "less": (high < 0, low >= 0),
-            "more": (low > 0, high <= 0),
-            "same": (within, beyond),
-            "differs": (beyond, within),
-        }[self.kind]
-        return REPRODUCED if holds else CONTRADICTED if fails else INCONCLUSIVE
+    def _published(self, results: Results, labeler: Labeler) -> tuple[str, bool]:
+        first, compared = self.comparisons[0], []
+        for each in self.published:
+            if isinstance(each, str):
+                compared.append((f"{each} (not compared with ours)", False))
+                continue
+            chosen = replace(first, of=each.of) if each.of else first
+            sides = zip(map(results.tuned, chosen.selectors), chosen.metrics, strict=True)
+            compared.append(each.compare(list(sides), labeler))
+        return " ".join(text for text, _ in compared), any(is_far for _, is_far in compared)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Bound(_Claim):
-    """`metric` keeps to a limit in every run. An identity is a deviation with a tolerance."""
-
-    kind: Literal["at_most", "at_least"]
-    limit: float
-
-    def findings(self, results: Results, labeler: Labeler) -> Iterator[Finding]:
-        chosen = results.where(self.of)
-        yield self._unanswered(self.claim, chosen) or self._check(chosen)
-
-    def _check(self, chosen: Results) -> Finding:
-        if self.metric not in chosen.runs or chosen.runs[self.metric].isna().any():
-            return self._unmeasured(self.claim)
-        values, is_upper = chosen.runs[self.metric], self.kind == "at_most"
-        worst = float(values.max() if is_upper else values.min())
-        holds = worst <= self.limit if is_upper else worst >= self.limit
-        evidence = (
-            f"{'At most' if is_upper else 'At least'} {quantity(self.metric, worst)} in "
-            f"{counted(len(values), 'run')}; the limit is {quantity(self.metric, self.limit)}."
-        )
-        verdict, seeds = REPRODUCED if holds else CONTRADICTED, chosen.runs["seed"].nunique()
-        return Finding(self.claim, verdict, evidence, worst, seeds=seeds, published=self.published)
-
-
-Claim = Annotated[Difference | Bound, Field(discriminator="kind")]
+def _together(
+    comparisons: list[Comparison], results: Results, labeler: Labeler
+) -> tuple[Outcome, list[Outcome]]:
+    """Returns one verdict on all the cases of the comparisons, and the verdict on each."""
+    cases = [(each, case) for each in comparisons for case in each.cases(results)]
+    parts = [each.judge(case, labeler) for each, case in cases]
+    if len(parts) == 1:
+        return replace(parts[0], claim=""), parts
+    parts = [replace(part, claim=part.claim or f"number {n}") for n, part in enumerate(parts, 1)]
+    # Among many comparisons one may fail by chance, so a contradiction needs Bonferroni's level.
+    level = 1 - (1 - LEVEL) / len(parts)
+    against = [
+        part
+        for part, (each, case) in zip(parts, cases, strict=True)
+        if part.verdict == CONTRADICTED and each.judge(case, labeler, level).verdict == CONTRADICTED
+    ]
+    doubtful = [part for part in parts if part.verdict != REPRODUCED]
+    verdict = CONTRADICTED if against else INCONCLUSIVE if doubtful else REPRODUCED
+    shown = (against or doubtful or parts)[0]
+    count = f"{len(parts) - len(doubtful)} of {len(parts)} comparisons hold."
+    lead = "One that does not" if doubtful else "The first"
+    evidence = f"{count} {lead} ({shown.claim}): {shown.evidence}"
+    return replace(shown, claim="", verdict=verdict, evidence=evidence), parts
 
 
-def judge(claims: list[Claim], results: Results, labeler: Labeler) -> list[Finding]:
-    claims = [c for c in claims if c.budgets is None or results.manifest.budget in c.budgets]
+def judge(claims: list[Claim], results: Results, labeler: Labeler) -> list[Judgment]:
+    """Returns the verdicts on the statements that belong to the results' budget."""
+    forms = [form for claim in claims for form in claim.forms()]
+    forms = [f for f in forms if f.budgets is None or results.manifest.budget in f.budgets]
     if results.is_smoke:
         reason = "No verdict: a smoke run only shows that the code works."
-        return [Finding(c.claim, NO_VERDICT, reason, published=c.published) for c in claims]
-    return [finding for claim in claims for finding in claim.findings(results, labeler)]
+        return [Judgment(form.claim, NO_VERDICT, reason, source=form.source) for form in forms]
+    return [judgment for form in forms for judgment in form.judgments(results, labeler)]
+
+
+def read_claim(written: Any) -> Claim:
+    """Reads a claim or a check. Its comparisons, control and corrected form inherit its keys."""
+    place = "report.claims"
+    keys: Keys = checked(Keys, written, place)
+    sentence = checked(str, keys.get("claim"), f"{place}.claim")
+    own = ("claim", "source", "control", "published", "budgets", "corrected")
+    known = [*own, "comparisons", *(each.name for each in fields(Comparison))]
+    for key in (key for key in keys if key not in known):
+        raise UsageError(f"The claim {sentence!r} has no key {key}. {suggestion(key, known)}")
+    shared = {key: value for key, value in keys.items() if key not in own}
+    comparisons, control, corrected = _comparisons(shared, {}, place), None, None
+    if keys.get("control") is not None:
+        changes = checked(Keys, keys["control"], f"{place}.control")
+        description = checked(str, changes.pop("description", None), f"{place}.control.description")
+        controls = _comparisons(shared, changes, f"{place}.control")
+        control = Control(description=description, comparisons=controls)
+    if keys.get("corrected") is not None:
+        inherited = {k: v for k, v in keys.items() if k not in ("claim", "published", "corrected")}
+        corrected = read_claim(inherited | checked(Keys, keys["corrected"], f"{place}.corrected"))
+    listed = keys.get("published") or []
+    published = [
+        checked(Published if isinstance(each, dict) else str, each, f"{place}.published")
+        for each in (listed if isinstance(listed, list) else [listed])
+    ]
+    for each in (each for each in published if isinstance(each, Published)):
+        each.check_unit(comparisons[0].metric)
+    return Claim(
+        claim=sentence,
+        comparisons=comparisons,
+        source=checked(str, keys.get("source", ""), f"{place}.source"),
+        control=control,
+        published=published,
+        budgets=checked(list[str] | None, keys.get("budgets"), f"{place}.budgets"),
+        corrected=corrected,
+        is_check=all(each.is_bound for each in comparisons),
+    )
+
+
+def _comparisons(shared: Keys, changes: Keys, place: str) -> list[Comparison]:
+    """Returns a comparison for each entry of `comparisons`, with a control's `changes` made."""
+    if "comparisons" in changes:
+        shared, changes = shared | changes, {}
+    entries = checked(list[Keys], shared.get("comparisons") or [{}], f"{place}.comparisons")
+    merged = [shared | entry | changes | {"comparisons": None} for entry in entries]
+    given = [{key: value for key, value in keys.items() if value is not None} for keys in merged]
+    return [checked(Comparison, keys, place) for keys in given]
+
+
+Statement = Annotated[Any, BeforeValidator(read_claim)]
+"""A `Claim` in the report's YAML."""

@@ -13,11 +13,13 @@ NAMES = {
     "val_loss": "validation loss",
     "val_error": "validation error",
     "val_accuracy": "validation accuracy",
+    "epochs_to_reach": "epochs needed",
     "test_ece": "calibration error",
     "val_views_error": "validation error, six views",
     "test_views_error": "test error, six views",
     "gap": "test − training error",
     "loss_gap": "test − training loss",
+    "dataset": "data set",
     "lam": "λ",
     "alpha": "α",
     "epsilon": "ε",
@@ -90,6 +92,14 @@ class Labeler:
         last = key.rpartition(".")[2]
         return self.labels.get(key) or NAMES.get(last, last.replace("_", " "))
 
+    def value(self, key: str, value: Any) -> str:
+        """Names a setting's value. A label for `key=value` comes first, and may be empty."""
+        written = (
+            [value, int(value)] if isinstance(value, float) and value.is_integer() else [value]
+        )
+        labels = (self.labels[name] for each in written if (name := f"{key}={each}") in self.labels)
+        return next(labels, self.name(value))
+
     def axis(self, metric: str) -> str:
         return self.key(metric) + (" (%)" if is_fraction(metric) else "")
 
@@ -99,7 +109,10 @@ class Labeler:
         parts = []
         for key, value in values.items():
             name = self.key(key)
-            if key in ("arm", "dataset", "model", "optimizer") or f"{key}={value}" in self.labels:
+            if (
+                key in ("arm", "other arm", "dataset", "model", "optimizer")
+                or f"{key}={value}" in self.labels
+            ):
                 parts.append(self.labels.get(f"{key}={value}") or self.name(value))
             else:
                 shown = name if names.count(name) == 1 else key.partition(".")[2] or key

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, with_config
 
-from regexp.analysis.claims import CONTRADICTED, INCONCLUSIVE, NO_VERDICT, REPRODUCED, Finding
+from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, NO_VERDICT, REPRODUCED, Finding
 from regexp.analysis.labels import Labeler, number
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import estimate_on_sample, wilson_interval

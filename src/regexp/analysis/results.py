@@ -21,6 +21,7 @@ METRICS = (
 NOT_RUN = "not run"
 FULL_SIZE = ("gpu", "paper")
 """The budgets with the papers' networks and all of the data."""
+CHOSEN_BY = {"best": "val_loss", "best_error": "val_error"}
 
 Selector = Mapping[str, Any]
 """Values by column. A value may be a list of values, or `min`, `max`, `best` or `best_error`."""
@@ -75,6 +76,24 @@ class Results:
             wanted = _choose(runs, key, value) if _is_choice(value) else _as_cells(value)
             runs = runs[runs[key].isin(wanted)]
         return replace(self, runs=runs)
+
+    def tuned(self, selector: Selector) -> "Results":
+        """Selects as `where` does, but lets each seed choose `best` on its own validation data.
+
+        One choice for all seeds would favor the value on which these very seeds were lucky, and
+        their interval would not show it.
+        """
+        keys = tuned_keys(selector)
+        pool = self.where({key: value for key, value in selector.items() if key not in keys})
+        if not keys or pool.runs.empty or not set(keys) <= set(pool.runs):
+            return self.where(selector)
+        metric, runs = CHOSEN_BY[selector[keys[0]]], pool.runs.dropna(subset=keys)
+        # A run that has not ended comes first, so that the choice waits for it.
+        scores = runs[metric].where(runs["status"].isin(["done", "diverged"]), -math.inf)
+        rivals = [runs[key] for key in ("seed", *pool.varying(but=tuple(keys)))]
+        chosen = runs.loc[scores.fillna(math.inf).groupby(rivals, dropna=False).idxmin()]
+        chosen = chosen[chosen[metric].notna() | (chosen["status"] != "done")]
+        return replace(self, runs=chosen.sort_index().assign(**{k: selector[k] for k in keys}))
 
     def varying(self, *, but: tuple[str, ...] = ()) -> list[str]:
         """The arm and the swept keys, as far as they differ among these runs."""
@@ -162,6 +181,7 @@ def table_of(manifest: Manifest, records: Mapping[str, Record]) -> pd.DataFrame:
 def with_derived(table: pd.DataFrame) -> pd.DataFrame:
     derived = {"val_accuracy": 1 - table["val_error"]}
     if "test_error" in table:
+        derived["test_accuracy"] = 1 - table["test_error"]
         derived["gap"] = table["test_error"] - table["train_error"]
         derived["loss_gap"] = table["test_loss"] - table["train_loss"]
     return table.assign(**derived)
@@ -176,12 +196,17 @@ def as_cell(value: Any) -> Any:
     return math.inf if value in ("inf", "Infinity") else value
 
 
+def tuned_keys(selector: Selector) -> list[str]:
+    """Returns the keys whose values a selector leaves to the validation data."""
+    return [key for key, value in selector.items() if value in tuple(CHOSEN_BY)]
+
+
 def _as_cells(value: Any) -> list[Any]:
     return [as_cell(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def _is_choice(value: Any) -> bool:
-    return value in ("min", "max", "best", "best_error")
+    return value in ("min", "max", *CHOSEN_BY)
 
 
 def _choose(runs: pd.DataFrame, key: str, rule: str) -> list[Any]:
@@ -189,7 +214,6 @@ def _choose(runs: pd.DataFrame, key: str, rule: str) -> list[Any]:
         values = runs[key].dropna()
         sizes = pd.to_numeric(values, errors="coerce").fillna(math.inf)  # null is "all of them"
         return list(values[sizes == sizes.agg(rule)][:1])
-    # By validation data alone, and never a value at which a run diverged.
-    metric = "val_loss" if rule == "best" else "val_error"
-    scores = runs.groupby(key)[metric].mean(skipna=False).dropna()
+    # A value at which a run diverged has no mean, and so is never chosen.
+    scores = runs.groupby(key)[CHOSEN_BY[rule]].mean(skipna=False).dropna()
     return [scores.idxmin()] if len(scores) else []

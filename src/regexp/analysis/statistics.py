@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+LEVEL = 0.95
+
 
 @dataclass(frozen=True)
 class Estimate:
     mean: Any
     half_width: Any
-    """NaN with fewer than two values."""
+    """It is NaN with fewer than two values."""
     count: int
 
     @property
@@ -24,35 +26,68 @@ class Estimate:
         return self.mean + self.half_width
 
 
-def estimate(values: ArrayLike) -> Estimate:
-    """Student's t interval for the mean along the first axis."""
+def estimate(values: ArrayLike, level: float = LEVEL) -> Estimate:
+    """Returns Student's t interval for the mean along the first axis."""
     samples = np.asarray(values, float)
     count = len(samples)
     if count < 2:
         mean = samples[0] if count else np.full(samples.shape[1:], np.nan)[()]
         return Estimate(mean, mean * np.nan, count)
     standard_error = samples.std(0, ddof=1) / np.sqrt(count)
-    return Estimate(samples.mean(0), stdtrit(count - 1, 0.975) * standard_error, count)
+    return Estimate(samples.mean(0), stdtrit(count - 1, (1 + level) / 2) * standard_error, count)
 
 
-def estimate_on_sample(scores: np.ndarray) -> Estimate:
-    """The mean of `scores` [seed, example], allowing for the draw of both seeds and examples.
+def estimate_on_sample(scores: np.ndarray, level: float = LEVEL) -> Estimate:
+    """Returns the mean of `scores` [seed, example], allowing for the draw of seeds and of examples.
 
-    The two variances add, and their degrees of freedom combine by Welch and Satterthwaite's rule.
+    A column may also be a block of examples. This is a two-way analysis of variance with random
+    effects, whose degrees of freedom follow Satterthwaite's rule.
     """
-    means = [each for each in (scores.mean(1), scores.mean(0)) if len(each) > 1]
-    parts = np.array([each.var(ddof=1) / len(each) for each in means])
-    if len(scores) < 2 or not parts.any():
-        return Estimate(float(scores.mean()), np.nan if len(scores) < 2 else 0.0, len(scores))
-    freedom = parts.sum() ** 2 / np.sum(parts**2 / [len(each) - 1 for each in means])
-    return Estimate(
-        float(scores.mean()), stdtrit(freedom, 0.975) * np.sqrt(parts.sum()), len(scores)
-    )
+    seeds, examples = scores.shape
+    by_seed, by_example, mean = scores.mean(1), scores.mean(0), float(scores.mean())
+    if seeds < 2 or examples < 2:
+        return estimate(by_seed, level)
+    freedoms = np.array([seeds - 1, examples - 1, (seeds - 1) * (examples - 1)])
+    residuals = scores - by_seed[:, None] - by_example + mean
+    of_seeds, of_examples = by_seed.var(ddof=1) / seeds, by_example.var(ddof=1) / examples
+    # The noise that belongs to one seed on one example is in both variances, and counts only once.
+    in_both = np.square(residuals).sum() / freedoms[2] / scores.size
+    if of_examples <= in_both:
+        return estimate(by_seed, level)
+    variance = of_seeds + of_examples - in_both
+    shares = np.array([of_seeds, of_examples, in_both]) / variance
+    freedom = max(1 / np.sum(shares**2 / freedoms), freedoms.min())
+    return Estimate(mean, stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance), seeds)
+
+
+def estimate_ratio(
+    above: np.ndarray, below: np.ndarray, level: float = LEVEL
+) -> tuple[float, float, float]:
+    """Returns the ratio of two means of scores [seed, example], and Fieller's interval for it.
+
+    The interval holds each r for which `above - r * below` may have a mean of zero. It has no
+    ends unless the mean of `below` is clearly positive.
+    """
+    from scipy.optimize import brentq
+
+    ratio = float(above.mean() / below.mean()) if below.mean() else np.nan
+    if not estimate_on_sample(below, level).low > 0:
+        return ratio, -np.inf, np.inf
+
+    def excess(angle: float) -> float:  # With r = tan(angle), the search has a finite range.
+        found = estimate_on_sample(np.cos(angle) * above - np.sin(angle) * below, level)
+        return float(abs(found.mean) - found.half_width)
+
+    middle = np.arctan(ratio)
+    if excess(middle) >= 0:  # Every seed has the same ratio.
+        return ratio, ratio, ratio
+    low, high = (np.tan(brentq(excess, middle, end)) for end in (-np.pi / 2, np.pi / 2))
+    return ratio, float(low), float(high)
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """For a share of `count` trials. Unlike the t interval it has width even at a share of 0."""
+    """Returns the interval for a share of `count` trials, which has width even at a share of 0."""
     z = 1.959964
-    centre, shrink = share + z**2 / (2 * count), 1 + z**2 / count
+    center, shrink = share + z**2 / (2 * count), 1 + z**2 / count
     reach = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-    return (centre - reach) / shrink, (centre + reach) / shrink
+    return (center - reach) / shrink, (center + reach) / shrink

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from regexp.analysis.blocks import BLOCKS, blocks_name
 from regexp.errors import UsageError
 from regexp.stack.problem import Problem
 from regexp.training.learner import Learner
@@ -30,9 +32,33 @@ class Probe(ABC):
             )
 
 
+def block_sums(learner: Learner, scores: Tensor) -> Tensor:
+    """Sums `scores` [..., member, example] of the first test examples by block: [..., block].
+
+    Each example is weighted by its share of the mean. The examples are dealt to the blocks in turn,
+    so a block means the same in every run. A lattice has no sampling error, and is one block.
+    """
+    test, count = learner.data.test, scores.shape[-1]
+    weight = test.pick(test.weight, slice(count))
+    blocks = min(BLOCKS, count) if learner.data.members[0].test.weight is None else 1
+    weighted = functional.pad(scores * weight / weight.sum(-1, keepdim=True), (0, -count % blocks))
+    return weighted.unflatten(-1, (-1, blocks)).sum(-2)
+
+
+def mean_with_blocks(learner: Learner, name: str, scores: Tensor) -> dict[str, Tensor]:
+    """Returns a test metric, the mean of `scores` [member, example], and its array of blocks.
+
+    The scores are those of the first test examples, or of all of them. From the blocks the report
+    learns how much the metric depends on the draw of the test set.
+    """
+    mean = block_sums(learner, scores).sum(-1)
+    deviations = block_sums(learner, scores - mean[:, None])
+    return {name: mean, blocks_name(name): mean[:, None] + deviations.shape[-1] * deviations}
+
+
 def histogram(values: Tensor, low: float, high: float, bins: int = 61) -> tuple[Tensor, Tensor]:
-    """The bins' centres [1, bin], and the share of `values` [member, value] in each."""
-    centres = torch.linspace(low, high, bins)
+    """Returns the bins' centers [1, bin], and the share of `values` [member, value] in each."""
+    centers = torch.linspace(low, high, bins)
     half = (high - low) / (bins - 1) / 2
     counts = [row.histc(bins, low - half, high + half) for row in values.cpu().float().nan_to_num()]
-    return centres[None], torch.stack(counts) / values.shape[1]
+    return centers[None], torch.stack(counts) / values.shape[1]

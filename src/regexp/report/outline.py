@@ -1,11 +1,12 @@
 """The `report` block of an experiment, and the figures of a sweep that has none."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, with_config
 
-from regexp.analysis.claims import Claim
+from regexp.analysis.claims import Statement
+from regexp.analysis.convergence import EpochsToReach
 from regexp.analysis.derived import Derivation
 from regexp.analysis.labels import Labeler
 from regexp.analysis.ranking import Ranking
@@ -26,14 +27,17 @@ FileName = Annotated[str, Field(pattern=r"^[\w-]{1,60}$")]
 class Outline:
     title: str = ""
     order: float = 1000
-    """Its place in the lecture."""
+    """The experiment's place in the lecture."""
     summary: str = ""
     formula: str = ""
     labels: dict[str, str] = field(default_factory=dict)
-    derive: list[Derivation] = field(default_factory=list)
+    derive: list[Annotated[Derivation | EpochsToReach, Field(discriminator="kind")]] = field(
+        default_factory=list
+    )
     figures: dict[FileName, Figure] = field(default_factory=dict)
     tables: dict[FileName, Table] = field(default_factory=dict)
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[Statement] = field(default_factory=list)
+    checks: list[Statement] = field(default_factory=list)
     sliders: list[Slider] = field(default_factory=list)
     ranking: Ranking | None = None
 
@@ -42,7 +46,7 @@ class Outline:
         return Labeler(self.labels)
 
     def completed(self, results: Results) -> Results:
-        """With the rows and columns that come from several runs together."""
+        """Adds the rows and columns that come from several runs together."""
         for derivation in self.derive:
             results = derivation.apply(results)
         return results
@@ -50,11 +54,12 @@ class Outline:
 
 def outline_of(block: Any) -> Outline:
     outline: Outline = checked(Outline, block, "report")
-    return outline
+    checks = [each.as_check() for each in outline.checks]
+    return replace(outline, claims=[*outline.claims, *checks], checks=[])
 
 
 def default_figures(results: Results) -> dict[str, Figure]:
-    """Errors against whatever is swept, the learning curves, and boundaries if there are any."""
+    """Returns errors against what is swept, the learning curves, and any boundaries."""
     varying = results.varying()
     held_out = "val" if results.runs["val_loss"].notna().any() else "train"
     curves = dict.fromkeys(["train_loss", f"{held_out}_loss", f"{held_out}_error"])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from regexp.analysis.blocks import is_blocks_name
 from regexp.analysis.results import Results, table_of
 from regexp.errors import UsageError
 from regexp.report.outline import outline_of
@@ -15,11 +16,11 @@ from regexp.store.tensors import Arrays
 
 
 class _Watched(dict[str, np.ndarray]):
-    """Notes which of a run's arrays are asked for."""
+    """Notes which of a run's arrays are asked for. Those that intervals need always count."""
 
     def __init__(self, arrays: Arrays) -> None:
         super().__init__(arrays)
-        self.used: Arrays = {}
+        self.used: Arrays = {name: each for name, each in arrays.items() if is_blocks_name(name)}
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.used.setdefault(name, super().__getitem__(name))
@@ -29,7 +30,7 @@ class _Watched(dict[str, np.ndarray]):
 
 
 def save_reference(results: Results, root: Path) -> None:
-    """Only the arrays that the figures, claims and sliders read are kept."""
+    """Writes the results with only those arrays that the report reads."""
     manifest, is_whole = results.manifest, results.runs["status"].isin(["done", "diverged"]).all()
     if results.is_smoke or manifest.is_trial or not manifest.experiment or not is_whole:
         raise UsageError(
