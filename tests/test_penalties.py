@@ -168,6 +168,16 @@ def test_mirror_descent_finds_the_fit_of_least_q_norm():
     np.testing.assert_allclose(weights(line, table_data(x, y))[0], least.x, atol=1e-3)
 
 
+@pytest.mark.parametrize("p", [1.5, 2, 3])
+@pytest.mark.parametrize("scale", [1, 2**-40])
+def test_steepest_descent_steps_along_the_solution_of_the_proximal_problem(p, scale):
+    line = f"{EXACT} model.bias=false model.init_scale=0 optimizer=steepest optimizer.p={p}"
+    step = weights(f"{line} trainer.epochs=1", table_data(X, scale * Y))[0].numpy()
+    g = -X.T @ Y / len(X)
+    best = minimize(lambda d: g @ d + np.sum(np.abs(d) ** p), -g, tol=1e-10).x
+    np.testing.assert_allclose(step, 0.1 * best / np.linalg.norm(best, p), atol=1e-5)
+
+
 @pytest.mark.parametrize("model", ["linear", "mlp model.hidden=[4] model.batch_norm=before"])
 def test_biases_and_batch_norm_are_not_decayed(model):
     data = table_data(X, (np.arange(40) >= 36).astype(int), classes=2)
