@@ -58,6 +58,8 @@ RULES = {
     "linear": lambda x: functional.linear(x, MATRIX, torch.ones(3)),
     "convolution": lambda x: functional.conv2d(x, KERNEL, torch.ones(2), 1, 1),
     "average": partial(functional.avg_pool2d, kernel_size=2),
+    "overlapping average": lambda x: functional.avg_pool2d(x, (3, 2), 1),
+    "convolution with keywords": lambda x: functional.conv2d(x, KERNEL, padding=1),
     "global average": lambda x: functional.adaptive_avg_pool2d(x, 1),
     "batch norm": lambda x: functional.batch_norm(
         x, torch.zeros(2), torch.ones(2), MATRIX[0, :2], MATRIX[1, :2], True

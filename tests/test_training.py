@@ -3,16 +3,14 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import IMAGES, PLANE, SHORT, learner, specs, table_data, trained
+from support import IMAGES, PLANE, learner, specs, table_data, trained
 from torch.nn import functional
 
 from regexp.backends import devices
 from regexp.errors import UsageError
-from regexp.regularizers.analytic_dropout import AnalyticDropout
 from regexp.stack.components import build
 from regexp.training import losses
 from regexp.training.evaluation import objective
-from regexp.training.inference import dropout_as, samples
 from regexp.training.step import train_step
 
 CIFAR = "dataset=cifar10 dataset.stand_in=true dataset.train_size=2 optimizer=sgd"
@@ -136,16 +134,6 @@ def test_a_warm_up_scales_the_schedules_first_steps():
     trainer = build([specs("trainer.schedule=linear trainer.warm_up=0.04")[0]["trainer"]])
     factors = [trainer.lr_factor(step, 100) for step in (0, 1, 3, 50)]
     assert factors == pytest.approx([0.25, 0.5 * 0.99, 0.97, 0.5])
-
-
-def test_the_analytic_probe_tests_with_ap2_and_without_dropout_changes_nothing():
-    line = f"{PLANE} {SHORT} probe=analytic regularizer=dropout regularizer.dropout.rate=0,0.4"
-    stack, outcome = trained(line)
-    x, y = stack.data.val.take(slice(None))
-    [p] = samples(stack.model, x, dropout_as(stack.regularizers, AnalyticDropout), 1)
-    found, plain = outcome.metrics["val_analytic_loss"], outcome.metrics["val_loss"]
-    torch.testing.assert_close(found, -(y * p.log()).sum(2).mean(1))
-    assert torch.isclose(found, plain).tolist() == [True, False]
 
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():

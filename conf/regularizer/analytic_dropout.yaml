@@ -3,3 +3,4 @@
 _target_: regexp.regularizers.analytic_dropout.AnalyticDropout
 rate: 0.2
 input_rate: 0.0
+evaluation: analytic  # or scaling, which ignores the variance in evaluation and prediction

@@ -1,4 +1,4 @@
-"""Use stored weights on new examples."""
+"""Uses stored weights on new examples."""
 
 import math
 import re
@@ -18,6 +18,7 @@ from regexp.errors import UsageError
 from regexp.execution.outcome import EXTRA_STATE
 from regexp.planning.code import MODEL_TEXT, has_changed
 from regexp.regularizers.analytic_dropout import AnalyticDropout
+from regexp.regularizers.base import Regularizer, evaluation_forms
 from regexp.regularizers.dropout import Dropout
 from regexp.regularizers.multiplicative import MultiplicativeNoise
 from regexp.stack.components import build
@@ -40,6 +41,7 @@ class TrainedModel:
     """Takes raw examples, as the data set had them, and repeats the run's own preprocessing.
 
     `method` matters for a run with dropout: scale the weights, average `draws` masks, or use AP2.
+    By default each run predicts as it was evaluated: with AP2 if AP2 trained it, else by scaling.
     """
 
     def __init__(
@@ -52,8 +54,8 @@ class TrainedModel:
         if any(member.classes != self.classes for member in self._members):
             raise UsageError("These runs have different classes, so they make no ensemble.")
 
-    def predict(self, rows: Any, method: DropoutMode = "scaling", draws: int = 100) -> np.ndarray:
-        """Classes, as integers if they all are, or a regression's values in its own units."""
+    def predict(self, rows: Any, method: DropoutMode | None = None, draws: int = 100) -> np.ndarray:
+        """Returns classes, as integers if they all are, or a regression's values in its units."""
         mean = self._outputs(rows, method, draws).mean(0)
         if self.classes:
             are_whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
@@ -62,9 +64,9 @@ class TrainedModel:
         return np.asarray(mean[:, 0] if mean.shape[1] == 1 else mean)
 
     def probabilities(
-        self, rows: Any, method: DropoutMode = "scaling", draws: int = 100
+        self, rows: Any, method: DropoutMode | None = None, draws: int = 100
     ) -> pd.DataFrame:
-        """A column for each class."""
+        """Returns a table with a column of probabilities for each class."""
         if not self.classes:
             raise UsageError("This is a regression, which has no classes. Use predict.")
         return pd.DataFrame(self._outputs(rows, method, draws).mean(0), columns=list(self.classes))
@@ -72,21 +74,22 @@ class TrainedModel:
     def uncertainty(
         self, rows: Any, method: DropoutMode | None = None, draws: int = 100
     ) -> np.ndarray:
-        """The entropy of the prediction. For a regression, the spread of draws and members.
+        """Returns the entropy of the prediction, or a regression's spread over draws and members.
 
-        By default it samples if the runs have dropout.
+        By default it samples masks if the runs have dropout, unless they are evaluated with AP2.
         """
         has_spread = self.classes or len(self._members) > 1
-        all_drop = all(member.has_dropout for member in self._members)
-        method = method or ("scaling" if has_spread and not all_drop else "sampling")
+        if all(member.has_dropout for member in self._members) or not has_spread:
+            are_analytic = all(member.is_analytic for member in self._members)
+            method = method or ("analytic" if are_analytic else "sampling")
         outputs = self._outputs(rows, method, draws)
         if self.classes:
             return entropy(torch.from_numpy(outputs.mean(0))).numpy()
         return np.asarray(outputs.std(0).mean(1))
 
-    def _outputs(self, rows: Any, method: DropoutMode, draws: int) -> np.ndarray:
-        """[draw or member, example, output]."""
-        if method not in DROPOUTS:
+    def _outputs(self, rows: Any, method: DropoutMode | None, draws: int) -> np.ndarray:
+        """Returns probabilities or values: [draw or member, example, output]."""
+        if method is not None and method not in DROPOUTS:
             raise UsageError(f"There is no method {method}. Choose scaling, sampling or analytic.")
         return np.concatenate([member.outputs(rows, method, draws) for member in self._members])
 
@@ -109,19 +112,24 @@ class _Member:
         self._regularizers = {
             n: build([each], **placement) for n, each in spec["regularizer"].items()
         }
+        self._evaluated_with = evaluation_forms(self._regularizers)
         self.has_dropout = bool(dropout_as(self._regularizers, Dropout))
+        self.is_analytic = bool(dropout_as(self._evaluated_with, Dropout))
 
-    def outputs(self, rows: Any, method: DropoutMode, draws: int) -> np.ndarray:
-        kind = DROPOUTS[method]
-        noise = dropout_as(self._regularizers, kind) if kind else {}
-        if kind and not noise:
-            raise UsageError(f"{method} needs a run with dropout. Pass method='scaling'.")
+    def outputs(self, rows: Any, method: DropoutMode | None, draws: int) -> np.ndarray:
+        noise = self._evaluated_with if method is None else self._dropout_for(method)
         # For a regression AP2 gives a mean and a variance, which reach us as draws.
         is_random = method == "sampling" or (method == "analytic" and not self.classes)
         with self._model.network.unchanged():
             drawn = samples(self._model, self._inputs(rows), noise, draws if is_random else 1)
             outputs = torch.cat(list(drawn)).cpu().double().numpy()
         return np.asarray(outputs * self._fitted.get("y_std", 1) + self._fitted.get("y_mean", 0))
+
+    def _dropout_for(self, method: DropoutMode) -> dict[str, Regularizer]:
+        kind = DROPOUTS[method]
+        if kind and not self.has_dropout:
+            raise UsageError(f"{method} needs a run with dropout. Pass method='scaling'.")
+        return dropout_as(self._regularizers, kind) if kind else {}
 
     def _inputs(self, rows: Any) -> torch.Tensor:
         dataset, shape, streams = self._dataset, self._model.task.input_shape, self._model.streams

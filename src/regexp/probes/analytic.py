@@ -1,8 +1,4 @@
-"""Test a dropout net with AP2, as Shekhovtsov and Flach (2019) do.
-
-A net trained with AP2 learns scores that are to be divided by their deviation. Weight scaling
-leaves that out, and makes it overconfident.
-"""
+"""Evaluates a network with AP2, whichever dropout trained it (Shekhovtsov and Flach, 2019)."""
 
 from dataclasses import dataclass
 from functools import partial

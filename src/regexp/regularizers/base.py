@@ -54,6 +54,13 @@ class Regularizer:
     def check(self, problem: Problem) -> None:
         """Raises a `UsageError` if this regularizer could do nothing here."""
 
+    def for_evaluation(self) -> "Regularizer | None":
+        """Returns a regularizer that is to act whenever the network is evaluated or predicts.
+
+        It must draw no noise. Most methods return None, which leaves those passes clean.
+        """
+        return None
+
     # These hooks act within a step, in this order.
 
     def targets(self, y: Tensor) -> Tensor:
@@ -146,6 +153,12 @@ def overriding(regularizers: Mapping[str, Regularizer], hook: str) -> list[tuple
     """Returns the regularizers that define a hook, with their names."""
     inherited = getattr(Regularizer, hook)
     return [pair for pair in regularizers.items() if getattr(type(pair[1]), hook) is not inherited]
+
+
+def evaluation_forms(regularizers: Mapping[str, Regularizer]) -> dict[str, Regularizer]:
+    """Returns what takes the place of these regularizers when the network is evaluated."""
+    forms = {name: regularizer.for_evaluation() for name, regularizer in regularizers.items()}
+    return {name: form for name, form in forms.items() if form is not None}
 
 
 def require_hidden_layer(problem: Problem, name: str, remedy: str) -> None:

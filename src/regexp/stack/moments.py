@@ -17,7 +17,7 @@ from torch.utils.checkpoint import checkpoint
 from regexp.errors import UsageError
 from regexp.stack.dense import dense
 
-MIN_VARIANCE = 1e-12  # keeps m / sqrt(v) and the gradient of sqrt(v) finite
+MIN_VARIANCE = 1e-12  # This keeps m / sqrt(v) and the gradient of sqrt(v) finite.
 MAX_PAIRS_AT_ONCE = 2**21
 
 
@@ -76,13 +76,13 @@ class Moments:
 
 
 def _expected_logits(m: Tensor, v: Tensor) -> Tensor:
-    """q(y) ∝ 1 / Σ_k exp((m_k - m_y) / √(1 + 3(v_k + v_y)/π²))."""
+    """Returns log q, where q(y) ∝ 1 / Σ_k exp((m_k - m_y) / √(1 + 3(v_k + v_y)/π²))."""
     m, v = m[..., None, :], v[..., None, :]  # With their transposes they span [..., y, k].
     return -((m - m.mT) / (1 + 3 * (v + v.mT) / math.pi**2).sqrt()).logsumexp(-1)
 
 
 def multiplied_by_noise(x: Any, variance: Tensor) -> Moments:
-    """`x` times noise of mean 1: m' = m, v' = v (1 + variance) + m² variance."""
+    """Multiplies `x` by noise of mean 1: m' = m, v' = v (1 + variance) + m² variance."""
     if not isinstance(x, Moments):
         v = x * (x * variance)
         return Moments(x.expand_as(v), v)
@@ -90,7 +90,7 @@ def multiplied_by_noise(x: Any, variance: Tensor) -> Moments:
 
 
 class _NoisyVariance(torch.autograd.Function):
-    """Written out, since autograd would pass over the activations twice as often."""
+    """Has its own gradient, since autograd would pass over the activations twice as often."""
 
     @staticmethod
     def forward(ctx: Any, m: Tensor, v: Tensor, variance: Tensor) -> Tensor:
@@ -104,12 +104,12 @@ class _NoisyVariance(torch.autograd.Function):
 
 
 class _RectifiedNormal(torch.autograd.Function):
-    """ReLU. With s = √v and a = m/s: m' = mΦ(a) + sφ(a) and v' = vΦ(a) + m'(m - m')."""
+    """Applies ReLU. With s = √v and a = m/s, m' = mΦ(a) + sφ(a) and v' = vΦ(a) + m'(m - m')."""
 
     @staticmethod
     def forward(ctx: Any, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
         s = (v + MIN_VARIANCE).sqrt_()
-        a = (m / s).clamp_(-8, 8)  # beyond this φ is nothing, but slow to compute
+        a = (m / s).clamp_(-8, 8)  # Beyond this, φ is negligible and slow to compute.
         cdf = (a * math.sqrt(0.5)).erf_().lerp_(a.new_ones(()), 0.5)
         pdf = torch.addcmul(a.new_full((), -0.5 * math.log(2 * math.pi)), a, a, value=-0.5).exp_()
         mean = (m * cdf).addcmul_(s, pdf)
@@ -139,9 +139,12 @@ def _on_both(func: Any, x: Moments, *args: Any, **kwargs: Any) -> Moments:
     return replace(x, m=func(x.m, *args, **kwargs), v=func(x.v, *args, **kwargs))
 
 
-def _linear(func: Any, x: Moments, weight: Tensor, bias: Any = None, *args: Any) -> Any:
-    """m' = Wm + b and v' = (W∘W)v."""
-    y = Moments(func(x.m, weight, bias, *args), func(x.v, weight * weight, None, *args))
+def _linear(
+    func: Any, x: Moments, weight: Tensor, bias: Any = None, *args: Any, **kwargs: Any
+) -> Any:
+    """Applies a linear layer or a convolution: m' = Wm + b and v' = (W∘W)v."""
+    mean = func(x.m, weight, bias, *args, **kwargs)
+    y = Moments(mean, func(x.v, weight * weight, None, *args, **kwargs))
     return y.sample(x.noise) if x.noise else y
 
 
@@ -150,8 +153,15 @@ def _relu(_: Any, x: Moments, inplace: bool = False) -> Moments:
     return replace(x, m=mean, v=variance)
 
 
-def _average(func: Any, x: Moments, *args: Any, **kwargs: Any) -> Moments:
-    """The average of n values has variance Σv / n²."""
+def _average(func: Any, x: Moments, kernel_size: Any, *args: Any, **kwargs: Any) -> Moments:
+    """Averages over windows. The average of n values has variance Σv / n²."""
+    y = _on_both(func, x, kernel_size, *args, **kwargs)
+    sides = [kernel_size] if isinstance(kernel_size, int) else kernel_size
+    return replace(y, v=y.v / (sides[0] * sides[-1]))
+
+
+def _adaptive_average(func: Any, x: Moments, *args: Any, **kwargs: Any) -> Moments:
+    """Averages over windows that tile the image."""
     y = _on_both(func, x, *args, **kwargs)
     return replace(y, v=y.v * (y.v.numel() / x.v.numel()))
 
@@ -173,7 +183,7 @@ def _batch_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Moments:
-    """An affine map. A batch of noisy values would show the variance var(m) + mean(v)."""
+    """Applies batch norm as an affine map. A noisy batch would have variance var(m) + mean(v)."""
     mean, variance = running_mean, running_var
     if training:
         axes = [0, *range(2, x.ndim)]
@@ -196,7 +206,7 @@ RULES: dict[Any, Callable[..., Any]] = {
     torch.relu: _relu,
     functional.batch_norm: _batch_norm,
     functional.avg_pool2d: _average,
-    functional.adaptive_avg_pool2d: _average,
+    functional.adaptive_avg_pool2d: _adaptive_average,
     torch.cat: _concatenate,
     torch.flatten: _on_both,
     torch.transpose: _on_both,

@@ -1,4 +1,4 @@
-"""Clean measurements: evaluation mode, and no penalty, noise or augmentation."""
+"""Measures a network in evaluation mode, with no penalty, noise or augmentation."""
 
 from collections.abc import Callable, Iterator
 
@@ -15,6 +15,7 @@ Predict = Callable[[Tensor], Tensor]
 
 
 def chunks(learner: Learner, examples: int) -> Iterator[slice]:
+    """Cuts the examples into slices whose activations fit in memory together."""
     floats = learner.members * learner.floats_per_example
     size = max(MIN_EXAMPLES_AT_ONCE, FLOATS_AT_ONCE[learner.device.type] // floats)
     return (slice(start, start + size) for start in range(0, examples, size))

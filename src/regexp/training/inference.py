@@ -9,13 +9,14 @@ from regexp.regularizers.base import Regularizer
 from regexp.regularizers.multiplicative import MultiplicativeNoise
 from regexp.training.model import Model
 
-EXAMPLES_AT_ONCE = 256  # fixed, so that an example's noise does not depend on the size of the stack
+# This is fixed, so that an example's noise does not depend on the size of the stack.
+EXAMPLES_AT_ONCE = 256
 
 
 def dropout_as(
     regularizers: Mapping[str, Regularizer], kind: type[MultiplicativeNoise]
 ) -> dict[str, Regularizer]:
-    """Returns a run's own dropout rates, under another kind of dropout. Empty if it has none."""
+    """Returns a run's own dropout rates, if it has any, under another kind of dropout."""
     return {
         name: kind(rate=regularizer.rate, input_rate=regularizer.input_rate)
         for name, regularizer in regularizers.items()
@@ -24,7 +25,9 @@ def dropout_as(
 
 
 @torch.no_grad()
-def samples(model: Model, x: Tensor, noise: dict[str, Regularizer], count: int) -> Iterator[Tensor]:
+def samples(
+    model: Model, x: Tensor, noise: Mapping[str, Regularizer], count: int
+) -> Iterator[Tensor]:
     """Yields class probabilities, or regression outputs, under `count` draws of the noise.
 
     Batch norm stays in evaluation mode: only the noise is as in training.

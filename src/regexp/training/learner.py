@@ -13,7 +13,7 @@ from torch import Tensor
 from regexp.augmentations.base import Augmentation
 from regexp.datasets.data import Data
 from regexp.optimizers.base import Evaluate, GradientOptimizer, LineSearchOptimizer
-from regexp.regularizers.base import Regularizer
+from regexp.regularizers.base import Regularizer, evaluation_forms
 from regexp.stack.components import Settings, build, is_built_in, step_components
 from regexp.stack.streams import Number, Streams, derived_seed
 from regexp.training.batches import Order, StackData
@@ -48,7 +48,9 @@ class Learner:
         first_inputs = partial(self.data.train.inputs, slice(FIRST_EXAMPLES))
         self.network = build_network(specs[0]["model"], self.task, self.streams, first_inputs)
         self.parameters = self.network.parameters
-        self.model = Model(self.network, self.task, self.streams, self.trainer.precision == "bf16")
+        in_bf16 = self.trainer.precision == "bf16"
+        evaluated_with = evaluation_forms(self.regularizers)
+        self.model = Model(self.network, self.task, self.streams, in_bf16, evaluated_with)
         self.compile: Callable[[Evaluate], Evaluate] = lambda evaluate: evaluate
 
         examples, is_full = len(self.data.train), self.optimizer.full_batch

@@ -1,7 +1,7 @@
-"""The model: parameters and a forward pass. Prediction needs nothing else."""
+"""A model is a network and its forward pass. Prediction needs nothing else."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import torch
@@ -46,7 +46,10 @@ def build_network(
     examples: Callable[[], Tensor] | None,
     undoes_softmax: bool = True,
 ) -> Network:
-    """`examples` gives the first training inputs. It is None if stored weights are to be loaded."""
+    """Builds the network that the settings `model` describe.
+
+    `examples` gives the first training inputs. It is None if stored weights are to be loaded.
+    """
     if is_stackable(model):
         network: Network = build([model]).network(task.input_shape, task.outputs, streams)
         return network
@@ -66,6 +69,8 @@ class Model:
     task: Task
     streams: Streams
     in_bf16: bool
+    evaluated_with: Mapping[str, Regularizer] = field(default_factory=dict)
+    """The regularizers that act on a pass which names none, as AP2 does."""
 
     def forward(
         self,
@@ -76,10 +81,11 @@ class Model:
     ) -> Tensor:
         """Maps inputs [member or 1, example, ...] to outputs [member, example, output].
 
-        The pass is clean unless `regularizers` add their noise. The same `draw` gives the same
-        noise.
+        By default this is the run's own prediction, which has no noise. `regularizers` add
+        theirs, and `{}` gives the plain network. The same `draw` gives the same noise.
         """
-        regularizers, noise = regularizers or {}, self.streams
+        regularizers = self.evaluated_with if regularizers is None else regularizers
+        noise = self.streams
         on_weights, on_activations, on_branches = (
             overriding(regularizers, hook) for hook in ("weight", "activation", "residual")
         )
