@@ -10,9 +10,16 @@ from regexp.probes.base import Probe
 from regexp.stack.fields import Count, Positive
 from regexp.training.learner import Learner
 
+MAX_EXAMPLES = 1000
+
 
 @dataclass(frozen=True, kw_only=True)
 class MixupIdentity(Probe):
+    """Estimates both losses from `draws` mixed copies of the first training examples.
+
+    `hard_deviation` is their relative difference, which is only sampling noise.
+    """
+
     alpha: Positive
     draws: Count
 
@@ -25,7 +32,7 @@ class MixupIdentity(Probe):
         mixup = Mixup(
             alpha=zeros + self.alpha, keep=zeros, hard_labels=hard_labels, per_example=True
         )
-        x, y = learner.data.train.take(slice(1000))
+        x, y = learner.data.train.take(slice(MAX_EXAMPLES))
         losses = []
         for draw in range(self.draws):
             mixed_x, mixed_y = mixup(x, y, learner.streams("mixup identity", draw))

@@ -12,6 +12,8 @@ from regexp.training.learner import Learner
 
 @dataclass(frozen=True, kw_only=True)
 class Predictions(Probe):
+    """`test_truth` [example, class] is the probability of meeting that example with that class."""
+
     def check(self, problem: Problem) -> None:
         self.require(problem.classifies, "a data set with classes")
 
@@ -20,5 +22,5 @@ class Predictions(Probe):
         x, y = test.take(everything)
         return {
             "test_probabilities": outputs_on(learner, x).softmax(-1).half(),
-            "test_truth": y * test.pick(test.weight, everything)[..., None],  # P(example, class)
+            "test_truth": y * test.pick(test.weight, everything)[..., None],
         }

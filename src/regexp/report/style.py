@@ -43,7 +43,7 @@ def split_of(metric: str) -> str:
 
 
 def metric_colours(metrics: Sequence[str]) -> list[str]:
-    """Give the first metric of each split that split's colour, and other metrics those left over."""
+    """Give the first metric of a split that split's colour, and other metrics those left over."""
     spare = cycle(colour for colour in PALETTE if colour not in SPLIT_COLOURS.values())
     unused = dict(SPLIT_COLOURS)
     if not any(map(split_of, metrics)):
