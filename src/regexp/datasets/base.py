@@ -21,17 +21,24 @@ class Corpus:
     """A data set as it comes, before splitting and preprocessing."""
 
     pool: Examples
+    """The examples to train and validate on."""
     test: Examples
     classes: tuple[str, ...]
-    """Empty for regression."""
+    """The names of the classes. A regression has none."""
     stand_in: bool = False
     bayes_margin: Callable[[np.ndarray], np.ndarray] | None = None
-    """log P(1|x) - log P(0|x), where the distribution is known."""
+    """Computes log P(1|x) - log P(0|x), where the distribution is known."""
     notes: tuple[str, ...] = ()
+    val: Examples | None = None
+    """A validation split that came with the data, and is not in the pool."""
+    groups: np.ndarray | None = None
+    """A number for each row of the pool. Rows that share one stay on one side of a split."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset(ABC):
+    """The base of every data set. A subclass supplies `corpus`, and `load` does the rest."""
+
     train_size: Count | None = None
     val_size: Size = 0.2
     label_noise: Fraction = 0.0
@@ -51,51 +58,65 @@ class Dataset(ABC):
     """Likewise, each channel's standard deviation."""
 
     @abstractmethod
-    def corpus(self) -> Corpus: ...
+    def corpus(self) -> Corpus:
+        """Reads or draws the examples."""
 
     def fit(self, train: Examples) -> Fitted:
-        """`mean` and `std` scale the inputs after augmentation; `y_mean` and `y_std`, targets."""
+        """Learns the preprocessing from the training split.
+
+        Training applies the keys `mean` and `std` to the inputs, after augmentation. The keys
+        `y_mean` and `y_std` standardize the targets.
+        """
         return {}
 
     def encode(self, x: np.ndarray, fitted: Fitted) -> np.ndarray:
-        """Raw examples as the model's inputs."""
+        """Turns raw examples into the model's inputs."""
         return x if x.dtype == np.uint8 and x.ndim == 4 else x.astype(np.float32)
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
-        """What a user wants predictions for, as raw examples."""
+        """Turns what a user wants predictions for into raw examples."""
         return np.asarray(rows)
 
     def load(self) -> Data:
+        """Splits the corpus, and encodes every split by what the training split shows."""
         corpus = self.corpus()
         generator = np.random.default_rng([self.seed, 1])
-        strata = corpus.pool.y if corpus.classes else np.zeros(len(corpus.pool), int)
-        train_rows, val_rows = self.split(strata, generator)
-        train = self._with_label_noise(corpus.pool[train_rows], corpus.classes, generator)
-        if (self.mean or self.std) and train.x.ndim != 4:
-            raise UsageError("dataset.mean and dataset.std are for images. Leave them out.")
+        train, val = self.split(corpus, generator)
+        train = self._with_label_noise(train, corpus.classes, generator)
         fitted = self.fit(train)
-
-        def prepared(split: Examples) -> Examples:
-            y = (split.y - fitted["y_mean"]) / fitted["y_std"] if "y_std" in fitted else split.y
-            y = y.astype(np.int64 if y.ndim == 1 else np.float32)
-            return Examples(self.encode(split.x, fitted), y, split.weight)
-
+        if (self.mean or self.std) and "mean" not in fitted:
+            raise UsageError("dataset.mean and dataset.std are for images. Leave them out.")
         test = corpus.test[np.arange(0)] if self.withhold_test else corpus.test
         grid, drawing = self._drawing(corpus, train)
         return Data(
-            train=prepared(train),
-            val=prepared(corpus.pool[val_rows]),
-            test=prepared(test),
+            train=self._encoded(train, fitted),
+            val=self._encoded(val, fitted),
+            test=self._encoded(test, fitted),
             classes=corpus.classes,
             fitted=fitted,
             stand_in=corpus.stand_in,
             notes=corpus.notes,
             plane=None if grid is None else self.encode(grid, fitted),
             drawing=drawing,
+            val_is_given=corpus.val is not None,
         )
 
-    def split(self, strata: np.ndarray, generator: np.random.Generator) -> list[np.ndarray]:
-        return split_rows(strata, generator, self.train_size, self.val_size, self.folds, self.fold)
+    def split(self, corpus: Corpus, generator: np.random.Generator) -> tuple[Examples, Examples]:
+        """Returns the training and validation splits."""
+        pool, strata = corpus.pool, strata_of(corpus.pool, corpus.classes)
+        if corpus.val is not None:
+            return pool[split_rows(strata, generator, self.train_size, 0, None, 0)[0]], corpus.val
+        train, val = split_rows(
+            strata, generator, self.train_size, self.val_size, self.folds, self.fold, corpus.groups
+        )
+        return pool[train], pool[val]
+
+    def _encoded(self, split: Examples, fitted: Fitted) -> Examples:
+        y = (split.y - fitted["y_mean"]) / fitted["y_std"] if "y_std" in fitted else split.y
+        y = y.astype(np.int64 if y.ndim == 1 else np.float32, copy=False)
+        x = self.encode(split.x, fitted)
+        # A split that needs no encoding stays one object, which all seeds and folds then share.
+        return split if x is split.x and y is split.y else Examples(x, y, split.weight)
 
     def _with_label_noise(
         self, train: Examples, classes: tuple[str, ...], generator: np.random.Generator
@@ -112,6 +133,7 @@ class Dataset(ABC):
     def _drawing(
         self, corpus: Corpus, train: Examples
     ) -> tuple[np.ndarray | None, dict[str, np.ndarray]]:
+        """For one or two features, returns a grid over them and what figures show of the data."""
         if train.x.shape[1:] not in ((1,), (2,)) or train.x.dtype.kind != "f":
             return None, {}
         drawing = {"points": train.x.astype(np.float32), "labels": train.y.astype(np.float32)}
@@ -128,6 +150,11 @@ class Dataset(ABC):
         return grid, drawing
 
 
+def strata_of(examples: Examples, classes: Sequence[str]) -> np.ndarray:
+    """Returns what a split keeps in proportion: the class numbers, or zeros for a regression."""
+    return examples.y if classes else np.zeros(len(examples), int)
+
+
 def lattice(x1: np.ndarray, x2: np.ndarray) -> np.ndarray:
-    """Every pair [len(x2) * len(x1), 2], with x1 changing fastest."""
+    """Returns every pair [len(x2) * len(x1), 2], with x1 changing fastest."""
     return np.stack(np.meshgrid(x1, x2), axis=-1).reshape(-1, 2)

@@ -14,10 +14,12 @@ Fitted = dict[str, Any]
 PLANE_STEPS = 96
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Examples:
+    """Inputs with their targets. Data sets may share them, so the arrays must not be changed."""
+
     x: np.ndarray
-    """[example, ...]. Images are [example, channel, row, column]."""
+    """The inputs [example, ...]. Images are [example, channel, row, column]."""
     y: np.ndarray
     """Class numbers [example], or soft labels or regression targets [example, output]."""
     weight: np.ndarray | None = None
@@ -29,10 +31,23 @@ class Examples:
     def __getitem__(self, rows: np.ndarray) -> "Examples":
         return Examples(self.x[rows], self.y[rows])
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content, computed once for all the data sets that share these examples."""
+        digest = hashlib.sha256()
+        for array in (self.x, self.y, self.weight):
+            if array is not None:
+                digest.update(repr(array.shape).encode())
+                digest.update(np.ascontiguousarray(array).reshape(-1).data)
+        return digest.hexdigest()
+
 
 @dataclass(frozen=True)
 class Data:
-    """`x` is float32, or uint8 for pixels. `y` is int64 for class numbers, and else float32."""
+    """The three splits, encoded for a model.
+
+    `x` is float32, or uint8 for pixels. `y` is int64 for class numbers, and otherwise float32.
+    """
 
     train: Examples
     val: Examples
@@ -45,6 +60,8 @@ class Data:
     """For data with two features, the inputs at a grid of points over them."""
     drawing: dict[str, np.ndarray] = field(default_factory=dict)
     """What figures show of the data itself."""
+    val_is_given: bool = False
+    """Whether the validation split came with the data, so that a search needs no folds."""
 
     @property
     def input_shape(self) -> tuple[int, ...]:
@@ -60,10 +77,6 @@ class Data:
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(json.dumps([self.classes, self.fitted], sort_keys=True).encode())
-        for split in (self.train, self.val, self.test):
-            for array in (split.x, split.y, split.weight):
-                if array is not None:
-                    digest.update(repr(array.shape).encode())
-                    digest.update(np.ascontiguousarray(array).reshape(-1).data)
-        return digest.hexdigest()[:16]
+        splits = [split.fingerprint for split in (self.train, self.val, self.test)]
+        content = json.dumps([self.classes, self.fitted, splits], sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:16]

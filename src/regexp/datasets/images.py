@@ -1,13 +1,15 @@
-"""The bases of image data sets."""
+"""The normalization of images, and the base of the published image data sets."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from regexp.datasets.base import Corpus, Dataset
 from regexp.datasets.data import Data, Examples, Fitted
-from regexp.datasets.sources import DataSource
+from regexp.datasets.sources import DataSource, data_folder
 from regexp.datasets.splitting import split_rows
 from regexp.errors import UsageError
 
@@ -37,7 +39,7 @@ def channel_statistics(images: np.ndarray) -> Fitted:
         counts = np.sum([np.bincount(chunk.ravel(), minlength=256) for chunk in chunks], axis=0)
         mean = np.average(levels, weights=counts)
         variance = np.average((levels - mean) ** 2, weights=counts)
-        # Rounded, because the last digits differ between processors and would reach the run's id.
+        # The last digits differ between processors, and must not reach the run's id.
         means.append(round(float(mean), 6))
         deviations.append(round(float(np.sqrt(variance)), 6) or 1.0)
     return {"mean": means, "std": deviations}
@@ -59,16 +61,14 @@ class PublishedImages(Dataset):
         if self.stand_in:
             pool = self._generated(STAND_IN_TRAIN + STAND_IN_OTHERS, seed=1)
             return Corpus(pool, self._generated(STAND_IN_OTHERS, seed=2), classes, stand_in=True)
-        arrays = self.source.load()
-        pool, test = (Examples(arrays[f"{s}_x"], arrays[f"{s}_y"]) for s in ("train", "test"))
-        return Corpus(pool, test, classes)
+        return Corpus(*_published_splits(self.source, data_folder()), classes)
 
-    def split(self, strata: np.ndarray, generator: np.random.Generator) -> list[np.ndarray]:
+    def split(self, corpus: Corpus, generator: np.random.Generator) -> tuple[Examples, Examples]:
         if not self.stand_in:
-            return super().split(strata, generator)
-        val_size = STAND_IN_OTHERS if self.val_size else 0
-        train, val = split_rows(strata, generator, None, val_size, self.folds, self.fold)
-        return [train[: self.train_size], val]
+            return super().split(corpus, generator)
+        pool, val_size = corpus.pool, STAND_IN_OTHERS if self.val_size else 0
+        train, val = split_rows(pool.y, generator, None, val_size, self.folds, self.fold)
+        return pool[train[: self.train_size]], pool[val]
 
     def fit(self, train: Examples) -> Fitted:
         return normalization(self, train.x)
@@ -77,17 +77,30 @@ class PublishedImages(Dataset):
         data = super().load()
         if not self.autoencode:
             return data
-        train, val, test = (
-            Examples(split.x, split.x.reshape(-1, np.prod(self.shape)) / np.float32(255))
-            for split in (data.train, data.val, data.test)
-        )
+        train, val = _as_own_targets(data.train), _as_own_targets(data.val)
+        test = _shared_as_own_targets(data.test)
         return replace(data, train=train, val=val, test=test, classes=())
 
     def _generated(self, count: int, seed: int) -> Examples:
-        """A blocky pattern for each class, under noise."""
+        """Draws images that show a blocky pattern for each class, under noise."""
         channels, height, width = self.shape
         blocks = np.random.default_rng(0).integers(128, size=(self.class_count, channels, 4, 4))
         patterns = blocks.repeat(height // 4, axis=2).repeat(width // 4, axis=3)
         labels = np.arange(count) % self.class_count
         noise = np.random.default_rng([self.seed, seed]).integers(128, size=(count, *self.shape))
         return Examples((patterns[labels] + noise).astype(np.uint8), labels)
+
+
+@lru_cache(maxsize=2)
+def _published_splits(source: DataSource, _folder: Path) -> tuple[Examples, Examples]:
+    """Returns the same two objects to every seed, so that the test set is held and hashed once."""
+    arrays = source.load()
+    train, test = (Examples(arrays[f"{s}_x"], arrays[f"{s}_y"]) for s in ("train", "test"))
+    return train, test
+
+
+def _as_own_targets(split: Examples) -> Examples:
+    return Examples(split.x, split.x.reshape(-1, np.prod(split.x.shape[1:])) / np.float32(255))
+
+
+_shared_as_own_targets = lru_cache(maxsize=1)(_as_own_targets)

@@ -10,12 +10,12 @@ from pydantic import Field
 from regexp.datasets.data import Examples
 from regexp.datasets.generated import Generated
 from regexp.errors import UsageError
-from regexp.stack.fields import BelowOne, Count, NonNegative
+from regexp.stack.fields import BelowOne, NonNegative
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinearProblem(Generated):
-    features: Count
+    features: Annotated[int, Field(ge=1, le=1_000_000)]
     weights: Annotated[Sequence[float], Field(min_length=1)]
     """The first true weights; the rest are zero."""
     correlation: BelowOne
@@ -23,7 +23,7 @@ class LinearProblem(Generated):
     def scored_inputs(
         self, count: int, generator: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Standard normal features, each pair correlated alike, and their true scores."""
+        """Draws equally correlated standard normal features, and returns their true scores too."""
         if len(self.weights) > self.features:
             raise UsageError("dataset.weights has more entries than dataset.features. Shorten it.")
         own, common = np.split(generator.standard_normal((count, self.features + 1)), [-1], axis=1)

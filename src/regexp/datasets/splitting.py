@@ -1,4 +1,6 @@
-"""Seeded, stratified splits."""
+"""Seeded, stratified splits that keep each group of rows, such as copies, on one side."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,20 +8,51 @@ from regexp.errors import UsageError
 
 
 def stratified_order(strata: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """A shuffle of the rows in which every stretch holds the classes in their proportions."""
+    """Shuffles the rows so that every stretch of them holds the classes in their proportions."""
     shuffled = generator.permutation(len(strata))
+    by_stratum = np.argsort(strata[shuffled], kind="stable")
+    counts = np.unique(strata, return_counts=True)[1]
+    rank = np.arange(len(strata)) - np.repeat(counts.cumsum() - counts, counts)
+    size = np.repeat(counts, counts)
     position = np.empty(len(strata))
-    for stratum in np.unique(strata):
-        members = np.flatnonzero(strata[shuffled] == stratum)
-        # A lone example goes last, which is into the training split.
-        position[members] = (
-            (np.arange(len(members)) + 0.5) / len(members) if len(members) > 1 else 1
-        )
+    # The only example of a class goes last, which is into the training split.
+    position[by_stratum] = np.where(size > 1, (rank + 0.5) / size, 1)
     return shuffled[np.argsort(position, kind="stable")]
 
 
 def count_of(size: float, total: int) -> int:
+    """Returns the number of rows that `size` means: itself, or below 1 that share of `total`."""
     return int(size) if size >= 1 else round(size * total)
+
+
+def partition(
+    strata: np.ndarray,
+    generator: np.random.Generator,
+    sizes: Sequence[int],
+    groups: np.ndarray | None = None,
+) -> list[np.ndarray]:
+    """Returns the rows of a part of each size, and then the rest, each in stratified order.
+
+    Rows with the same number in `groups` go into the same part, whose size is then the nearest
+    that whole groups allow.
+    """
+    order, ends = stratified_order(strata, generator), np.cumsum(sizes)
+    if groups is None:
+        return np.split(order, ends)
+    _, first_rows, group_of_row, counts = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    group_order = stratified_order(strata[first_rows], generator)
+    # A group that would overfill a part by itself goes last, which is into the rest.
+    group_order = group_order[np.argsort(counts[group_order] > max(sizes), kind="stable")]
+    middles = counts[group_order].cumsum() - counts[group_order] / 2
+    part_of_group, start = np.full(len(counts), len(sizes)), 0
+    for part, (size, end) in enumerate(zip(sizes, np.searchsorted(middles, ends), strict=True)):
+        # Each part that is to have rows gets a group, and leaves one for each later part.
+        end = max(start + bool(size), min(end, len(counts) - len(sizes) + part))
+        part_of_group[group_order[start:end]], start = part, end
+    parts = part_of_group[group_of_row[order]]
+    return [order[parts == part] for part in range(len(sizes) + 1)]
 
 
 def split_rows(
@@ -29,22 +62,25 @@ def split_rows(
     val_size: float,
     folds: int | None,
     fold: int,
+    groups: np.ndarray | None = None,
 ) -> list[np.ndarray]:
-    """Training and validation rows. A smaller `train_size` keeps the validation rows."""
-    order = stratified_order(strata, generator)
+    """Returns the training rows and the validation rows, which `train_size` does not change."""
+    total = len(strata)
     if folds is None:
-        val, rest = np.split(order, [count_of(val_size, len(order))])
-    elif fold >= folds or folds > len(order):
-        raise UsageError(
-            f"There is no dataset.fold={fold} among dataset.folds={folds} of {len(order)} "
-            "examples. Folds count from 0, and each needs an example."
-        )
+        val, rest = partition(strata, generator, [count_of(val_size, total)], groups)
     else:
-        parts = np.array_split(order, folds)
+        different = total if groups is None else len(np.unique(groups))
+        if fold >= folds or folds > different:
+            raise UsageError(
+                f"There is no dataset.fold={fold} among dataset.folds={folds} of {different} "
+                "different examples. Folds count from 0, and each needs an example."
+            )
+        sizes = [total // folds + (index < total % folds) for index in range(folds - 1)]
+        parts = partition(strata, generator, sizes, groups)
         val, rest = parts.pop(fold), np.concatenate(parts)
     if len(rest) < (train_size or 2):
         raise UsageError(
-            f"The data has {len(order):,} examples. Validation takes {len(val):,}, which leaves "
+            f"The data has {total:,} examples. Validation takes {len(val):,}, which leaves "
             f"fewer than {train_size or 2:,}. Lower dataset.train_size or dataset.val_size."
         )
     return [rest[:train_size], val]
