@@ -1,23 +1,34 @@
-"""Read a CSV, Excel or Parquet file, or a DataFrame, into text cells under a header."""
+"""Read a table's file, or a DataFrame, into text cells under a header."""
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regexp.datasets.tables.layout import Row, choose_layout, is_footnote, under_header
-from regexp.datasets.tables.text import TYPED_POINT, tidy
-from regexp.errors import UsageError, suggestion
+from regexp.datasets.tables import files
+from regexp.datasets.tables.arff import is_arff, read_arff
+from regexp.datasets.tables.files import File
+from regexp.datasets.tables.headers import Header
+from regexp.datasets.tables.layout import (
+    SPACE,
+    WHITESPACE,
+    Layout,
+    Row,
+    choose_layout,
+    has_row_names,
+    is_footnote,
+    under_header,
+)
+from regexp.datasets.tables.text import spelled, tidy
+from regexp.datasets.tables.workbooks import read_sheets
+from regexp.errors import UsageError
 
-MAX_BYTES, MAX_CELLS = 100_000_000, 10_000_000
-SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 DELIMITERS = ",;\t|"
 
 
@@ -27,101 +38,105 @@ class Cells:
     names: list[str]
     lines: np.ndarray
     text: np.ndarray
-    """[row, column]"""
+    """The cells, by row and then by column."""
     delimiter: str = ""
+    has_header: bool = True
+    nominal: frozenset[str] = frozenset()
+    """The columns that the file itself declares to be categories."""
     notes: tuple[str, ...] = ()
 
 
-def read_cells(path: Path, known: str | None, sheet: str | None = None) -> Cells:
-    """The header is the row that names the column `known`."""
+def read_cells(
+    file: File, known: str | None, sheet: str | None = None, header: Header = "auto"
+) -> Cells:
+    """Reads a file in any of the formats. Its header is the row that names the column `known`."""
     try:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            return as_cells(_parquet(path), str(path))
-        is_book = path.suffix.lower() in SPREADSHEETS
-        return _find_table(path, _sheets(path, sheet) if is_book else _delimited(path), known)
+        content, suffix = file.unpack()
+        if suffix in files.PARQUET:
+            return as_cells(_parquet(file, content), str(file))
+        if suffix in files.WORKBOOKS:
+            sheets = read_sheets(file, content, sheet, known)
+            layouts = {f"sheet {name}": rows for name, rows in sheets.items()}
+        else:
+            lines = _lines(file.decode(content), suffix)
+            if is_arff(lines):
+                return _collect(file, read_arff(lines))
+            layouts = _delimited(lines)
+        return _collect(file, choose_layout(file.path, layouts, known, header))
     except UsageError:
         raise
-    except Exception as error:  # each reader has its own errors for a damaged file
+    except Exception as error:  # Each reader has its own errors for a damaged file.
         raise UsageError(
-            f"Cannot read {path} as a table ({error}). Save it again as CSV, Excel or Parquet."
+            f"Cannot read {file} as a table ({error}). Save it again as CSV, Excel or Parquet."
         ) from None
 
 
 def as_cells(frame: pd.DataFrame, source: str) -> Cells:
+    """Writes a DataFrame as text. A level of its index becomes a column if it has a name."""
     in_index: list[Any] = [n for n in frame.index.names if n is not None and n not in frame]
     frame = frame.reset_index(in_index) if in_index else frame
     names = [tidy(str(name)) for name in frame.columns]
-    return Cells(source, names, np.arange(1, len(frame) + 1), _as_text(frame))
-
-
-def _as_text(frame: pd.DataFrame) -> np.ndarray:
     text = np.empty(frame.shape, object)
     for index, (_, column) in enumerate(frame.items()):
         # As Python floats, 32-bit numbers would gain digits that nobody wrote.
         values = column.to_numpy(None if column.dtype == np.float32 else object)
-        text[:, index] = [_spelled(value) for value in values]
+        text[:, index] = [spelled(value) for value in values]
     text[frame.isna().to_numpy(bool)] = ""
-    return text
+    has_header = not pd.api.types.is_integer_dtype(frame.columns)
+    return Cells(source, names, np.arange(1, len(frame) + 1), text, has_header=has_header)
 
 
-def _spelled(value: object) -> str:
-    if isinstance(value, float | np.floating | Decimal):
-        return str(value).removesuffix(".0").replace(".", TYPED_POINT)
-    return str(value, "utf-8", "replace") if isinstance(value, bytes) else str(value)
-
-
-def _parquet(path: Path) -> pd.DataFrame:
+def _parquet(file: File, content: bytes) -> pd.DataFrame:
     import pyarrow.parquet
 
-    shape = pyarrow.parquet.read_metadata(path)
-    _check_size(path, shape.num_rows * shape.num_columns)
-    return pd.read_parquet(path)
+    shape = pyarrow.parquet.read_metadata(io.BytesIO(content))
+    file.check_cells(shape.num_rows * shape.num_columns)
+    return pd.read_parquet(io.BytesIO(content)).rename(columns=str)
 
 
-def _sheets(path: Path, sheet: str | None) -> dict[str, Iterable[Row]]:
-    with pd.ExcelFile(path, engine="calamine") as book:
-        names = [str(name) for name in book.sheet_names]
-        if sheet and sheet not in names:
-            raise UsageError(f"{path} has no sheet {sheet}. {suggestion(sheet, names)}")
-        frames = {
-            name: pd.read_excel(book, name, header=None, dtype=object, keep_default_na=False)
-            for name in ([sheet] if sheet else names)
-        }
-    return {f"sheet {n}": enumerate(_as_text(f).tolist(), 1) for n, f in frames.items()}
+def _lines(text: str, suffix: str) -> list[str]:
+    if suffix in (".data", ".test"):
+        # In the UCI archive's C4.5 files, a period ends the row, and a bar starts a comment.
+        text = re.sub(r"(?<=[A-Za-z]\.)\|[0-9]+(?=\r?$)", "", text, flags=re.MULTILINE)
+    return io.StringIO(text, newline=None).readlines()
 
 
-def _delimited(path: Path) -> dict[str, Iterable[Row]]:
-    from charset_normalizer import from_path
+def _delimited(lines: list[str]) -> dict[str, Iterator[Row]]:
+    """Returns the rows by each delimiter. A line is split only when its row is asked for."""
+    csv.field_size_limit(files.MAX_BYTES)  # With the wrong delimiter, a whole line is one field.
 
-    decoded = from_path(
-        path, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1
-    ).best()
-    if decoded is None:
-        raise UsageError(f"Cannot read {path} as text. Save it as CSV in UTF-8, Excel or Parquet.")
-    lines = io.StringIO(str(decoded), newline=None).readlines()
-    csv.field_size_limit(MAX_BYTES)  # with the wrong delimiter, a whole line is one field
-
-    def rows(delimiter: str) -> Iterator[Row]:
-        reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+    def rows(lines: Iterable[str], delimiter: str, skips_spaces: bool = True) -> Iterator[Row]:
+        reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=skips_spaces), 1
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
 
-    return {delimiter: rows(delimiter) for delimiter in DELIMITERS}
+    # NumPy puts # before its header, and R puts a backslash before a quote within quotes.
+    spaced = (
+        line.removeprefix("# ").replace("\t", " ").replace('\\"', '""').strip() for line in lines
+    )
+    return {delimiter: rows(lines, delimiter) for delimiter in DELIMITERS} | {
+        WHITESPACE: rows(spaced, " "),
+        SPACE: rows(lines, " ", skips_spaces=False),
+    }
 
 
-def _find_table(path: Path, layouts: dict[str, Iterable[Row]], known: str | None) -> Cells:
-    layout, header, below = choose_layout(path, layouts, known)
-    rows = list(islice(below, MAX_CELLS // len(header) + 1))
-    _check_size(path, len(rows) * len(header))
-    notes: list[str] = []
+def _collect(file: File, layout: Layout) -> Cells:
+    header, notes = layout.header, list[str]()
+    rows = list(islice(layout.rows, files.MAX_CELLS // len(header) + 1))
+    file.check_cells(len(rows) * len(header))
     while rows and is_footnote(rows[-1][1], header) and "\n" not in rows[-1][1][0]:
-        notes = [f"Left out the footnote from line {rows.pop()[0]} of {path} on."]
-    text = np.array([under_header(path, row, header, layout) for row in rows], object)
-    names, lines = [tidy(name) for name in header], np.array([line for line, _ in rows], int)
-    return Cells(str(path), names, lines, text.reshape(-1, len(header)), layout, (*notes,))
-
-
-def _check_size(path: Path, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise UsageError(f"{path} is over the limit of {MAX_CELLS:,} cells. Use a sample of it.")
+        notes = [f"Left out the footnote from line {rows.pop()[0]} of {file} on."]
+    if layout.has_header and has_row_names(rows, header):
+        header = ["", *header]
+    text = np.array([under_header(file.path, row, header, layout.name) for row in rows], object)
+    return Cells(
+        source=str(file),
+        names=[tidy(name) for name in header],
+        lines=np.array([line for line, _ in rows], int),
+        text=text.reshape(-1, len(header)),
+        delimiter=layout.name,
+        has_header=layout.has_header,
+        nominal=layout.nominal,
+        notes=tuple(notes),
+    )

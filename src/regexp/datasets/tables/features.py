@@ -6,16 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from regexp.datasets.tables.columns import MOSTLY, Column
+from regexp.datasets.tables.indexes import ID_NAME, is_id, leading_index
 from regexp.datasets.tables.text import fold
 from regexp.errors import UsageError
 
 MAX_NOTES = 20
-ID_NAME = re.compile(r"(.*[\W_])?(?i:id|uuid)|.*[a-z](ID|Id)")
-COUNTER_NAME = re.compile(
-    r"(.*[\W_])?(key|no|nr|number)\.?|unnamed.*|#|index|idx|row|obs|case|record|sample|subject"
-    r"|patient|participant",
-    re.IGNORECASE,
-)
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ t].*)?"
@@ -25,12 +20,13 @@ DATE = re.compile(
 def choose_features(
     columns: Sequence[Column], categorical: Collection[str], source: str
 ) -> tuple[dict[str, bool], list[str]]:
-    """Whether each useful column is numeric, and notes on what the user may want otherwise."""
+    """Returns whether each useful column is numeric, and notes on the choices made."""
     numeric, left_out, doubts, gaps = {}, [], [], []
+    index = {column.name for column in leading_index(columns)}
     for column in columns:
         if column.name in categorical:
             numeric[column.name] = False
-        elif reason := _why_useless(column):
+        elif reason := "it is a saved index" if column.name in index else _why_useless(column):
             left_out.append(f"Left out the column '{column.name}': {reason}.")
         else:
             numeric[column.name] = column.is_numeric
@@ -51,10 +47,10 @@ def _why_useless(column: Column) -> str | None:
     if column.missing.all():
         return "it is empty"
     if column.is_numeric:
-        numbers = _either_reading(column)
+        numbers = column.either_reading
         if len(numbers) == len(column.text) and numbers.min() == numbers.max():
             return "it is constant"
-        return "it is an id" if _is_id(column.name, numbers) else None
+        return "it is an id" if is_id(column) else None
     cells = column.text[~column.missing]
     distinct = len(set(cells))
     if distinct == 1 and len(cells) == len(column.text):
@@ -69,34 +65,19 @@ def _why_useless(column: Column) -> str | None:
     return None
 
 
-def _either_reading(column: Column) -> np.ndarray:
-    """Good enough to tell values apart before the decimal mark is known."""
-    return np.asarray(np.fmin(column.by_point, column.by_comma)[column.is_number])
-
-
-def _is_id(name: str, numbers: np.ndarray) -> bool:
-    """By its name, since years or doses may be as distinct and consecutive as any id."""
-    if ID_NAME.fullmatch(name):
-        return len(np.unique(numbers)) > len(numbers) / 2
-    is_whole = bool((numbers == numbers.round()).all())
-    is_named = bool(COUNTER_NAME.fullmatch(name))
-    return is_named and is_whole and len(np.unique(numbers)) == len(numbers)
-
-
 def _number_doubts(column: Column) -> list[str]:
-    name, numbers = column.name, _either_reading(column)
+    name, numbers, as_codes = column.name, column.either_reading, column.named_in("categorical")
     if len(numbers) > 2 and (np.diff(np.sort(numbers)) == 1).all():
-        return [f"'{name}' counts up by one; if it is an id, add dataset.drop=[{name}]."]
+        return [f"'{name}' counts up by one; if it is an id, add {column.named_in('drop')}."]
     if column.unit:
-        mend = f"if not, add dataset.categorical=[{name}]"
-        return [f"'{name}' is taken as a quantity in {column.unit}; {mend}."]
+        return [f"'{name}' is taken as a quantity in {column.unit}; if not, add {as_codes}."]
     if ID_NAME.fullmatch(name) or column.is_zero_padded.any():
-        return [f"'{name}' is taken as a quantity; for codes, add dataset.categorical=[{name}]."]
+        return [f"'{name}' is taken as a quantity; for codes, add {as_codes}."]
     return []
 
 
 def _text_doubts(column: Column) -> list[str]:
-    if column.is_number.any():
+    if column.is_number.any() and column.is_word.any() and not column.is_nominal:
         mixed = f"{column.cite(column.is_word)}, so the numbers there are taken as categories."
         return [mixed, *column.doubts()]
     return column.doubts()

@@ -1,6 +1,9 @@
-"""Which spellings of a name or a value count as the same."""
+"""Decide which spellings of a name or a value count as the same."""
 
 import unicodedata
+from decimal import Decimal
+
+import numpy as np
 
 TYPED_POINT = "\u2396"
 """The point of a number stored as a number, which no decimal convention may reinterpret."""
@@ -10,11 +13,18 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _AS_ON_A_KEYBOARD = _FULL_WIDTH | str.maketrans("‘’“”–—−", "''\"\"---")
 
 
+def spelled(value: object) -> str:
+    """Writes a typed value, as a workbook or a DataFrame holds it, as a cell of text."""
+    if isinstance(value, float | np.floating | Decimal):
+        return str(value).removesuffix(".0").replace(".", TYPED_POINT)
+    return str(value, "utf-8", "replace") if isinstance(value, bytes) else str(value)
+
+
 def tidy(text: str) -> str:
-    """As the user sees it."""
+    """Removes what a reader cannot see: invisible characters and surplus spaces."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def fold(text: str) -> str:
-    """The same for any letter case and typography."""
+    """Returns a key that is the same for any letter case and typography."""
     return tidy(text).translate(_AS_ON_A_KEYBOARD).casefold()

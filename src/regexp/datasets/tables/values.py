@@ -8,7 +8,12 @@ import pandas as pd
 from regexp.datasets.tables.text import TYPED_POINT, fold
 
 BLOCK = 500_000
+STRING = pd.StringDtype("pyarrow")
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "?", "-", "--", ".", r"\n"]
+GAPS_AMONG_NUMBERS = {"none", "?.", "#div/0!", "#num!", "#value!", "#ref!"} | {
+    sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "nan")
+}
+"""These are missing values in a column of numbers. Among words, None is a value like Mild."""
 SYMBOLS = "%$€£¥ "
 PLAIN = rf"-?[0-9.,{TYPED_POINT}]*(e[+-]?[0-9]+)?"
 SPACED = re.compile(r"[0-9]{1,3}([ '][0-9]{3})+([.,][0-9]*)?")
@@ -19,7 +24,7 @@ _NUMBER = f"-?(({_WHOLE})([D][0-9]*)?|[D][0-9]+)(e[+-]?[0-9]+)?"
 
 
 def read_values(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Whether each cell is missing, and its number by either decimal mark, or NaN.
+    """Returns whether each cell is missing, and its number by either decimal mark, or NaN.
 
     It goes by blocks of cells, since a call into pandas for each column is slow on a wide table.
     """
@@ -31,7 +36,7 @@ def read_values(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def shared_unit(cells: np.ndarray) -> str:
-    """The unit that follows a number in every one of these cells, as in 5 mg, or else ""."""
+    """Returns the unit that follows a number in every cell, as in 5 mg, or else an empty string."""
     found = len(cells) and WITH_UNIT.fullmatch(cells[0].strip())
     unit = found["unit"].strip() if found else ""
     others = (WITH_UNIT.fullmatch(cell.strip()) for cell in cells)
@@ -39,18 +44,18 @@ def shared_unit(cells: np.ndarray) -> str:
 
 
 def _read_block(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    cells = pd.Series(text, dtype="str")
+    cells = pd.Series(text, dtype=STRING)
     missing = cells.isin(MISSING).to_numpy(bool, copy=True)
     dressed = ~cells.str.fullmatch(PLAIN).to_numpy(bool)
     which, spellings = pd.factorize(cells[dressed])
     folded = [fold(spelling) for spelling in spellings.tolist()]
     missing[dressed] = pd.Index(folded).isin(MISSING)[which]
-    cells[dressed] = pd.array([_bare(each) for each in folded], "str").take(which)
+    cells[dressed] = pd.array([_bare(each) for each in folded], STRING).take(which)
     return missing, _numbers(cells, ".", ","), _numbers(cells, ",", ".")
 
 
 def _bare(text: str) -> str:
-    """Without currency or spaces between thousands. Accountants write -5 as (5) or 5-."""
+    """Removes currency, and spaces between thousands. Accountants write -5 as (5) or 5-."""
     text, sign = text.strip(SYMBOLS), ""
     if text.startswith("(") and text.endswith(")"):
         text, sign = text[1:-1], "-"

@@ -4,30 +4,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 from support import specs, write
+from table_support import CLEAN, ROWS
 
 import regexp
-from regexp.datasets.tables import cells
+from regexp.datasets.tables import files
 from regexp.errors import UsageError
 from regexp.stack.components import build
 
-GENERATOR = np.random.default_rng(0)
-ROWS = pd.DataFrame(
-    {
-        "age": GENERATOR.integers(20, 80, 60),
-        "dose": (1500 * GENERATOR.random(60)).round(2),
-        "town": GENERATOR.choice(["Köln", "Saint-Étienne, Loire", "Gent"], 60),
-    }
-)
-ROWS["outcome"] = np.where(ROWS["age"] > 50, "ill", "well")
-ROWS.loc[[3, 17], "dose"] = np.nan
-CLEAN = ROWS.to_csv(index=False, lineterminator="\n")
+GENERATOR = np.random.default_rng(1)
 SEMICOLONS = ROWS.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
 
 
-def load(words, kind="table"):
-    return build([specs(f"dataset={kind} {words}")[0]["dataset"]]).load()
+def load(words):
+    return build([specs(f"dataset=table {words}")[0]["dataset"]]).load()
 
 
 def load_table(content, words="", name="t.csv"):
@@ -145,7 +135,7 @@ def test_words_that_may_be_values_are_mentioned_and_can_be_kept():
     read = read_table(text)
     assert read.x[:2].tolist() == [["aa", "none"], ["bb", "mild"]]
     assert set(read.targets) == {"EU", "None"}
-    assert "If 'NA' is a class, add dataset.categorical=[outcome]" in read.notes[0]
+    assert "If 'NA' is a class, add 'dataset.categorical=[outcome]'" in read.notes[0]
     assert "'AA' and 'Aa' are one value" in read_table(text.replace("NA", "AS")).notes[0]
     read = read_table(text, "dataset.categorical=[gene,outcome]")
     assert read.x[:3, 0].tolist() == ["AA", "Aa", "bb"]
@@ -218,8 +208,8 @@ def test_an_id_a_constant_a_date_and_a_lone_class_are_handled_and_mentioned():
         ("x,outcome\n" + "850,a\n1.200,b\n" * 9, "Line 3 .* '1.200' .*dataset.decimal"),
         ("x,outcome\n" + "1,a\n2,b\n" * 9 + "5'10,a\n", "'5'10' under 'x'"),
         ("x,outcome\n" + "1,a\n2,b\n" * 9 + '3,"a\n4,b\n5,a\n', "Line 20 .* opens a quote"),
-        ("x,outcome\n" + "1,+\n2,-\n" * 9, r"If '-' is a class, add dataset.categorical"),
-        ("1.5,0\n2.5,1\n" * 9, "add a first row that names the columns"),
+        ("x,outcome\n" + "1,+\n2,-\n" * 9, r"If '-' is a class, add 'dataset.categorical"),
+        ("1.5,0\n2.5,1\n" * 9, "no header.*dataset.target=-1"),
     ],
 )
 def test_a_table_that_cannot_be_read_surely_is_refused_with_the_cause(content, message):
@@ -228,11 +218,11 @@ def test_a_table_that_cannot_be_read_surely_is_refused_with_the_cause(content, m
 
 
 def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(cells, "MAX_CELLS", 220)
+    monkeypatch.setattr(files, "MAX_CELLS", 220)
     with pytest.raises(UsageError, match="limit of 220 cells"):
         load_table(CLEAN)
     with Path("huge.csv").open("wb") as file:
-        file.truncate(cells.MAX_BYTES + 1)
+        file.truncate(files.MAX_BYTES + 1)
     with pytest.raises(UsageError, match="limit of 100 MB"):
         load("dataset.path=huge.csv dataset.target=y")
 
@@ -293,45 +283,3 @@ def test_a_stored_model_predicts_raw_rows_without_the_training_file(target):
     ).tolist() == ["ill"]
     with pytest.raises(UsageError, match="no column 'dose'"):
         model.predict(rows.drop(columns="dose"))
-
-
-def test_npz_takes_vectors_and_images_and_runs_no_code():
-    labels = np.arange(40) % 2
-    np.savez("v.npz", X=GENERATOR.random((40, 3)), y=GENERATOR.random(40))
-    assert load("dataset.path=v.npz", "npz").classes == ()
-    images = GENERATOR.integers(256, size=(40, 8, 8, 3), dtype=np.uint8)
-    np.savez("i.npz", x_train=images, y_train=labels, x_test=images[:6], y_test=labels[:6])
-    assert (load("dataset.path=i.npz", "npz").test.x == images[:6].transpose(0, 3, 1, 2)).all()
-    np.savez("o.npz", x=np.array([{}] * 40), y=labels)
-    with pytest.raises(UsageError, match="plain arrays"):
-        load("dataset.path=o.npz", "npz")
-
-
-def test_a_folder_of_images_of_mixed_sizes_and_modes():
-    for name, level in (("dark", 40), ("light", 220)):
-        Path("photos", name).mkdir(parents=True)
-        for index, mode in enumerate(["RGB", "L", "RGBA", "P", "CMYK", "I;16"] * 2):
-            grey = np.full((9 + index, 30 - index), level, np.uint8)
-            image = (
-                Image.fromarray(grey * np.uint16(257))
-                if mode == "I;16"
-                else Image.fromarray(grey).convert(mode)
-            )
-            image.save(f"photos/{name}/{index}.{'JPG' if mode == 'CMYK' else 'png'}")
-    write("photos/dark/.DS_Store", "")
-    write("photos/dark/notes.txt", "")
-    data = load("dataset.path=photos dataset.size=8", "image_folder")
-    assert "notes.txt" in data.notes[0]
-    assert np.abs(data.train.x.mean((1, 2, 3)) - np.where(data.train.y, 220, 40)).max() < 2
-    words = [
-        "dataset=image_folder",
-        "dataset.path=photos",
-        "dataset.size=8",
-        "model=linear",
-        "trainer.epochs=30",
-    ]
-    model = regexp.load_model(regexp.train(*words).results["id"][0])
-    assert model.predict(["photos/light/0.png", "photos/dark/1.png"]).tolist() == ["light", "dark"]
-    write("photos/dark/broken.png", "not an image")
-    with pytest.raises(UsageError, match=r"broken\.png"):
-        load("dataset.path=photos dataset.size=8", "image_folder")

@@ -1,0 +1,128 @@
+"""Numbers in a table that are no measurements, and rows that are no examples."""
+
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from table_support import ROWS, assert_same_examples, table
+
+from regexp.errors import UsageError
+
+
+def with_code(values, code, rows=(5, 20, 40)):
+    values = np.array(values, float)
+    values[list(rows)] = code
+    return ROWS.assign(x=values)
+
+
+AGES, SPREAD = ROWS["age"], np.linspace(0, 1, 60).round(4) ** 2
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        *[(AGES, code) for code in (-999, -9999, 9999, 999, -99.9, -999.25)],
+        (1e6 * SPREAD, -999),
+        (1e6 * SPREAD - 150, -999),
+        (1950 + AGES, 9999),
+        (AGES % 5, 99),
+    ],
+)
+def test_a_sentinel_is_an_empty_cell(values, code):
+    data = table(with_code(values, code)).load()
+    assert data.fingerprint == table(with_code(values, np.nan), "clean.csv").load().fingerprint
+    assert f"{code} means a missing value under 'x'" in " ".join(data.notes)
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        (20_000 * SPREAD, 9999),
+        (8000 * SPREAD, 9999),
+        (4000 * SPREAD - 2000, -999),
+        (1000 + AGES / 4, 999),
+        (AGES, 99),
+        (AGES // 10 * 20 + 9, 999),
+    ],
+)
+def test_a_true_value_of_that_size_stays(values, code):
+    dataset = table(with_code(values, code))
+    assert dataset.read()[0].x[5, -1] == code
+    assert dataset.new_examples("t.csv", dataset.load().fitted)[5, -1] == code
+
+
+def test_a_code_that_recurs_within_the_range_is_missing_at_prediction_too():
+    dataset = table(with_code(4000 * SPREAD - 2000, -999, range(5, 15)))
+    fitted = json.loads(json.dumps(dataset.load().fitted))
+    assert np.isnan(dataset.new_examples("t.csv", fitted)[5, -1])
+
+
+@pytest.mark.parametrize("values", [AGES, AGES % 2])
+def test_a_row_whose_target_is_a_sentinel_is_left_out(values):
+    dataset = table(with_code(values, -999), target="x", test_path="t.csv")
+    assert_same_examples(dataset, with_code(values, np.nan), target="x")
+    assert len(dataset.read()[1].x) == 57
+
+
+def test_a_sentinel_that_the_training_file_lacks_is_missing_in_new_rows():
+    new = ROWS.head(1).assign(age=9999, dose=999)
+    new.to_csv("test.csv", index=False)
+    dataset = table(ROWS, test_path="test.csv")
+    for x in (dataset.read()[1].x, dataset.new_examples(new, dataset.load().fitted)):
+        np.testing.assert_array_equal(x[0, :2].astype(float), [np.nan, 999])
+
+
+def test_the_codes_can_be_listed():
+    rows = with_code(with_code(AGES, -1, [0])["x"], -999, [1])
+    for missing, expected in (([], [-1, -999]), ([-1], [np.nan, -999])):
+        dataset = table(rows, missing=missing)
+        for x in (dataset.read()[0].x, dataset.new_examples(rows, dataset.load().fitted)):
+            np.testing.assert_array_equal(x[:2, -1].astype(float), expected)
+
+
+SALES = ROWS[["town", "dose"]].assign(outcome=AGES * 1.5).sort_values("town")
+
+
+def with_subtotals(label, how="sum", above=False):
+    parts = []
+    for town, rows in SALES.groupby("town"):
+        sums = rows[["dose", "outcome"]].agg([how]).round(2).assign(town=label.format(town))
+        parts += [sums, rows] if above else [rows, sums]
+    return pd.concat(parts)[SALES.columns]
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "{} Total", "Total for {}:", "Summe", ""])
+@pytest.mark.parametrize("above", [False, True])
+def test_subtotals_between_the_rows_are_no_examples(label, above):
+    rows = with_subtotals(label, above=above)
+    assert_same_examples(table(rows), SALES)
+    total = SALES[["dose", "outcome"]].agg(["sum"]).assign(town=label and "Grand Total")
+    assert_same_examples(table(pd.concat([rows, total])), SALES)
+
+
+def test_averages_between_the_rows_are_no_examples():
+    assert_same_examples(table(with_subtotals("{} Average", "mean")), SALES)
+
+
+@pytest.mark.parametrize("category", ["Total", "Average", "Subtotal gastrectomy", "All"])
+def test_a_category_named_like_a_total_stays(category):
+    rows = ROWS[["town", "age", "outcome"]].replace("Gent", category).assign(age=AGES % 3)
+    assert len(table(rows).read()[0].x) == 60
+
+
+def test_numbers_reach_the_model_as_written_without_standardization():
+    rows = ROWS.assign(age=AGES * 100)
+    data = table(rows, test_path="t.csv", standardize=False).load()
+    assert data.test.x[:, 0].tolist() == rows["age"].tolist()
+    filled = rows["dose"].fillna(data.fitted["columns"][1]["mean"])
+    np.testing.assert_allclose(data.test.x[:, 1], filled, rtol=1e-6)
+
+
+def test_a_suggested_override_is_one_word_to_the_shell():
+    rows = ROWS.assign(**{"Weight (kg)": ["heavy", *AGES[1:]]})
+    with pytest.raises(UsageError) as error:
+        table(rows).read()
+    suggested = str(error.value).rpartition(" or ")[2].removesuffix(".")
+    assert shlex.split(suggested) == ['dataset.drop=["Weight (kg)"]']
