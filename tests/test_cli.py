@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from support import COMPOSER, options
 from regexp.cli import time_left
 from regexp.planning.runs import Run, Stack
 from regexp.report.outline import outline_of
+from regexp.store.store import Store
 
 SWEEP = "train -m +exp=weight_decay_2d budget=smoke seed=0,1 report.figures={} name=s"
 CONTRACT = (
@@ -120,6 +122,7 @@ def test_runs_filters_shows_and_cleans_only_when_asked(cli):
     cli(f"{line} regularizer.l2.lam=0,1e-3")
     cli(f"{line} regularizer.l2.lam=1e-3,1e-2")
     run = pd.read_csv("runs/a/results.csv")["id"][0]
+    shutil.rmtree(Store("runs").folder(Store("runs").names(replaced=True)[1]))
     assert "1 stored runs are in no experiment" in cli("runs")
     assert run in (listed := cli("runs regularizer.l2.lam=0.001 status=done"))
     assert "1 runs match" in listed

@@ -11,7 +11,9 @@ from support import write
 import regexp
 from regexp.config.composer import Composer
 from regexp.config.request import read_requests
+from regexp.errors import RegexpError
 from regexp.execution import process_pool
+from regexp.planning.plan import make_plan
 from regexp.tuning.comparison import Comparison
 from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
 
@@ -128,7 +130,8 @@ def test_mnist_stands_beside_the_published_table(cli):
         ("probe=calibration", "own probes"),
         ("optimizer=muon model=linear methods=[]", "Muon steps hidden layers"),
         ("optimizer.lr=1,2", "own sweeps"),
-        ("regularizer=dropout", "methods=[a,b]"),
+        ("dataset.withhold_test=false", "own sweeps"),
+        ("regularizer=dropout", "'methods=[a,b]'"),
         ("search.seed=3", "Did you mean seeds?"),
         ("methods=[crop]", "needs images"),
         ("dataset=table", "dataset.path has no value"),
@@ -154,6 +157,75 @@ def test_early_stopping_keeps_validation_rows_even_if_the_command_sets_none_asid
     table("t.csv", 60, signal=3)
     found = compare("methods=[early_stopping]", "dataset.val_size=0", "trainer.steps=10").results
     assert set(found["arm"][found["val_loss"].notna()]) == {"early_stopping"}
+
+
+def comparison(*words, config_dir=None):
+    data = ["dataset=table", "dataset.path=t.csv", "dataset.target=y"]
+    return Comparison(read_requests(Composer(config_dir, "compare"), [*data, *SMALL, *words])[0])
+
+
+def final_plan(planned):
+    return planned._plan_final({name: trials[0] for name, trials in planned._trials.items()})
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["dataset.seed=${seed}"],
+        ["dataset.seed=${seed}", "seed=7"],
+        ["dataset.test_size=${dataset.val_size}"],
+    ],
+)
+def test_the_search_and_the_final_runs_split_off_the_same_test_rows(words):
+    table("t.csv", 60, signal=3)
+    planned = comparison("methods=[]", "search.validation_rows=40", *words)
+    specs = [run.spec for plan in (planned.first_round, final_plan(planned)) for run in plan.runs]
+    splits = {(spec["dataset"]["seed"], spec["dataset"]["test_size"]) for spec in specs}
+    assert splits == {(7 if "seed=7" in words else 0, 0.2)}
+    assert "tuning sees no test row" in planned.notes[-1]
+
+
+def test_a_file_that_changes_during_the_search_gives_no_ranking():
+    table("t.csv", 60, signal=3)
+    planned = comparison("methods=[]")
+    table("t.csv", 60, signal=3, seed=1)
+    with pytest.raises(RegexpError, match="test set has changed"):
+        final_plan(planned)
+
+
+def test_every_plan_has_the_precision_and_the_device_of_the_plain_run(monkeypatch):
+    def choosing_fp64_once(request, data):
+        monkeypatch.setattr("regexp.tuning.comparison.make_plan", make_plan)
+        plan = make_plan(request, data)
+        plan.runs[0].spec["trainer"].update(precision="fp64", device="cpu")
+        return plan
+
+    monkeypatch.setattr("regexp.tuning.comparison.make_plan", choosing_fp64_once)
+    table("t.csv", 60, signal=3)
+    planned = comparison("methods=[]", "trainer.precision=auto")
+    for run in (*planned.first_round.runs, *final_plan(planned).runs):
+        assert (run.spec["trainer"]["precision"], run.spec["trainer"]["device"]) == ("fp64", "cpu")
+
+
+def test_a_default_method_that_the_model_cannot_take_is_left_out_unless_it_was_asked_for(cli):
+    table("t.csv", 60, signal=3)
+    line = "compare dataset=table dataset.path=t.csv dataset.target=y budget=smoke dry_run=true"
+    line += " 'default_methods.classes=[l1,crop]'"
+    printed = cli(f"{line} regularizer.l1.lam=0.01")
+    assert "The method crop is left out" in printed
+    assert "Methods: none, l2, l1." in printed
+    assert "needs images" in cli(f"{line} 'methods=[l1,crop]'", 2)
+    found = compare("default_methods.classes=[crop]", "budget=smoke", "search.rounds=0")
+    assert "crop is left out" in found.notes[-1]
+    assert set(found.ranking["method"]) == {"none", "l2"}
+
+
+def test_the_scores_of_examples_need_no_test_set():
+    table("t.csv", 60, signal=3)
+    data = ["dataset=table", "dataset.path=t.csv", "dataset.target=y", "dataset.test_size=0"]
+    results = regexp.train(*data, "probe=examples", "trainer.epochs=1").results
+    assert results["status"].tolist() == ["done"]
+    assert results["test_loss"].isna().all()
 
 
 @pytest.mark.slow

@@ -22,17 +22,17 @@ from regexp.tuning.comparison import Comparison
 class Experiment:
     folder: Path
     results: pd.DataFrame
-    """As results.csv: a row for each run."""
+    """The table of results.csv, with a row for each run."""
     curves: pd.DataFrame
     claims: pd.DataFrame
     figures: list[Path]
     ranking: pd.DataFrame | None
-    """From `compare`, as ranking.csv."""
+    """The table of ranking.csv, which only `compare` makes."""
     winner: str | None
-    """From `compare`: the method that beat the baseline, if one did."""
+    """The method that beat the baseline in `compare`, if one did."""
     conclusion: str
     notes: list[str]
-    """What was made of the data, such as the columns that were left out."""
+    """What was made of the data, and which columns or default methods were left out."""
 
 
 def train(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
@@ -42,17 +42,16 @@ def train(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
 
 def compare(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
     comparison = Comparison(_request("compare", overrides, config_dir))
-    return _experiment(comparison.run(Observer()), comparison.plain.notes)
+    return _experiment(comparison.run(Observer()), comparison.notes)
 
 
 def load_results(name: str | None = None, runs_dir: Path | str = "runs") -> pd.DataFrame:
-    """One experiment's runs, or those of all with a column `name`."""
+    """Returns one experiment's runs, or those of all experiments with a column `name`."""
     store = Store(runs_dir)
     if name is not None:
         return Results.load(store, store.manifest(name)).table()
-    tables = [
-        Results.load(store, each).table().assign(name=each.name) for each in store.manifests()
-    ]
+    manifests = store.manifests(replaced=True)
+    tables = [Results.load(store, each).table().assign(name=each.name) for each in manifests]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
@@ -62,7 +61,7 @@ def load_model(
     config_dir: Path | str | None = None,
     device: str = "cpu",
 ) -> TrainedModel:
-    """A run's trained model, by its id. Several ids give an ensemble that averages them."""
+    """Loads a run's trained model by its id. Several ids give an ensemble that averages them."""
     if not runs or not all(isinstance(run, str) for run in runs):
         raise UsageError("Give ids from the results' column `id`, as in load_model(*ids).")
     return TrainedModel(Store(runs_dir), runs, Path(config_dir) if config_dir else None, device)

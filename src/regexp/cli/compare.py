@@ -50,7 +50,7 @@ def _print_plan(comparison: "Comparison") -> None:
         f"{comparison.name}: {len(data.train) + len(data.val):,} examples to train and validate on "
         f"and {len(data.test):,} to test; {shape} inputs, {task}."
     )
-    for note in data.notes:
+    for note in comparison.notes:
         print(f"Note: {note}")
     trials = search.effort.grid_size + search.rounds * search.round_size
     print(
@@ -75,5 +75,5 @@ def _print_ranking(output: "Output") -> None:
     print(f"{RANKING_NOTE}\n\n{ranking.conclusion(results)}")
     name = "the baseline" if best["method"] == BASELINE else best["method"]
     print(f"To train {name} as it was tuned:\n  {best['command']}\n")
-    print(f"Ranking: {output.folder / 'ranking.csv'}")
+    print(f"Ranking: {output.paths['ranking.csv']}")
     print_files(output)

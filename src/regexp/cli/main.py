@@ -32,8 +32,11 @@ examples:
 
 
 def program() -> int:
-    """Importing torch and pandas makes a million lasting objects. Going through them again and
-    again for garbage, and once more at the exit, would take a second."""
+    """Runs the command with fewer garbage collections.
+
+    Importing torch and pandas makes a million lasting objects. Searching them for garbage again
+    and again, and once more at the exit, would take a second.
+    """
     gc.set_threshold(50_000)
     try:
         return main()
@@ -43,7 +46,7 @@ def program() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a Windows console may lack λ
+        if isinstance(stream, io.TextIOWrapper):  # A Windows console may lack λ.
             stream.reconfigure(errors="replace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("regexp").setLevel(logging.INFO)
@@ -53,13 +56,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), error.exit_status, error)
     except KeyboardInterrupt as error:
         return _fail("Stopped. What was done is kept: repeat the command to go on.", 1, error)
-    except BrokenPipeError:  # as under `| head`
+    except BrokenPipeError:  # The reader has left, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
-        mend = "What was stored is kept. Mend that, or set runs_dir, and repeat the command."
-        return _fail(f"{error.strerror or error}{place}. {mend}", 1, error)
+        remedy = "What was stored is kept. Fix that, or set runs_dir, and repeat the command."
+        return _fail(f"{error.strerror or error}{place}. {remedy}", 1, error)
     return 0
 
 

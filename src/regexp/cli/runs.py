@@ -1,8 +1,10 @@
 """`regexp runs`."""
 
 import argparse
+import shlex
 from collections import Counter
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,10 @@ import yaml
 from regexp.cli.display import print_table
 from regexp.cli.keys import read_keys
 from regexp.errors import UsageError, suggestion
-from regexp.store.cleanup import clean, export_curves, unused_runs
+from regexp.store.cleanup import RECOVERED, clean, unused_runs
 from regexp.store.records import Record
 from regexp.store.store import Store
+from regexp.store.tensorboard import export_curves
 
 USAGE = """\
   regexp runs                                  each experiment, and how far it is
@@ -22,7 +25,7 @@ USAGE = """\
   regexp runs --clean                          delete the runs that no experiment lists
 All take runs_dir=FOLDER.\
 """
-STATUSES = ("done", "diverged", "failed", "not run")
+STATUSES = ("done", "diverged", "failed", "damaged", "not run")
 MAX_ROWS = 100
 
 
@@ -40,30 +43,43 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
             raise UsageError(
                 "--clean takes no filter. Delete an experiment's folder to free its runs."
             )
-        print(f"Deleted {clean(store):,} runs that no experiment lists.")
+        _clean(store)
     elif ids:
         for prefix in ids:
-            _show(store.find(prefix))
+            _show(store, store.find(prefix))
     elif flags.tensorboard:
         rows = [(row, record) for row, record in _matching(store, filters) if record]
         export_curves({f"{row['name']}/{r.id}": r for row, r in rows}, Path(flags.tensorboard))
-        print(
-            f"Exported {len(rows):,} runs. See them with: tensorboard --logdir {flags.tensorboard}"
-        )
+        command = shlex.join(["tensorboard", "--logdir", flags.tensorboard])
+        print(f"Exported {len(rows):,} runs. See them with: {command}")
     elif filters or flags.all:
         _list_runs(_matching(store, filters), flags.all)
     else:
         _list_experiments(store)
 
 
-def _status(record: Record | None) -> str:
-    return record.status if record else "not run"
+def _clean(store: Store) -> None:
+    deleted, recovered = clean(store)
+    print(f"Deleted {deleted:,} runs that no experiment lists.")
+    if recovered:
+        print(
+            f"Kept {recovered:,} unlisted runs of regexp 0.2.0, where a merge or a reused name "
+            f"could lose their manifest. They are now the experiment {RECOVERED}. To free them, "
+            f"delete {store.folder(RECOVERED)} and clean again."
+        )
+
+
+def _status(store: Store, record: Record | None) -> str:
+    if record is None:
+        return "not run"
+    return "damaged" if store.damage(record) else record.status
 
 
 def _list_experiments(store: Store) -> None:
-    rows, manifests = [], list(store.manifests())
+    rows, manifests = [], list(store.manifests(replaced=True))
+    status_of = cache(lambda run: _status(store, store.record(run)))
     for manifest in manifests:
-        counts = Counter(_status(store.record(run)) for run in manifest.run_ids)
+        counts = Counter(map(status_of, manifest.run_ids))
         rows.append(
             [manifest.name, *(counts[status] or "" for status in STATUSES), manifest.command]
         )
@@ -71,19 +87,28 @@ def _list_experiments(store: Store) -> None:
         print(f"Nothing has run in {store.root}. Try: regexp train +exp=weight_decay_2d")
     else:
         print_table(["name", *STATUSES, "command"], rows)
-    if len(manifests) == len(store.names()) and (unused := len(unused_runs(store))):
+    if replaced := [
+        each.name for each in manifests if store.folder(each.name).parent != store.root
+    ]:
+        print(
+            "A name with @ is an experiment whose name another has taken. To free its runs, "
+            f"delete its folder, such as {store.folder(replaced[0])}, and clean."
+        )
+    are_readable = len(manifests) == len(store.names(replaced=True))
+    if are_readable and (unused := len(unused_runs(store))):
         print(f"{unused:,} stored runs are in no experiment. `regexp runs --clean` deletes them.")
 
 
 def _matching(store: Store, filters: dict[str, str]) -> list[tuple[dict[str, Any], Record | None]]:
     found, keys = [], set[str]()
-    for manifest in store.manifests():
+    for manifest in store.manifests(replaced=True):
         shared = {"name": manifest.name, "exp": manifest.experiment, "budget": manifest.budget}
         for entry in manifest.all_entries:
             record = store.record(entry.id)
             row = _flat(record.spec) if record and any("." in key for key in filters) else {}
             row |= shared | entry.options | entry.settings
-            row |= {"id": entry.id, "arm": entry.arm, "seed": entry.seed, "status": _status(record)}
+            row |= {"id": entry.id, "arm": entry.arm, "seed": entry.seed}
+            row["status"] = _status(store, record)
             keys.update(row)
             if all(key in row and _equals(row[key], text) for key, text in filters.items()):
                 found.append((row | {"settings": entry.settings}, record))
@@ -102,7 +127,7 @@ def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _equals(value: Any, text: str) -> bool:
-    """`text` may list several values, with commas between."""
+    """Says whether `text` names `value`. It may list several values, with commas between."""
     if isinstance(value, list):
         return text.replace(" ", "") == f"[{','.join(map(str, value))}]"
     for option in text.split(","):
@@ -129,9 +154,11 @@ def _list_runs(found: list[tuple[dict[str, Any], Record | None]], everything: bo
     )
 
 
-def _show(record: Record) -> None:
+def _show(store: Store, record: Record) -> None:
     shown = {k: v for k, v in asdict(record).items() if k not in ("curves", "command", "error")}
     print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
     if record.error:
         print(f"\n{record.error.strip()}")
+    if damage := store.damage(record):
+        print(f"\n{damage}")
     print(f"\nTo train it again:\n  {record.command}")

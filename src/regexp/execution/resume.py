@@ -63,10 +63,10 @@ def train(
                     turn_began = time.monotonic()
                     if turn_began - saved_at >= learner.trainer.checkpoint_seconds:
                         saved_at = save()
-        except GeneratorExit:  # a stack beside this one has stopped the command
+        except GeneratorExit:  # A stack beside this one has stopped the command.
             save()
             raise
-        save()  # so that a stop while measuring or storing costs no training
+        save()  # A stop while measuring or storing then costs no training.
     outcome = outcome_of(training)
     yield
     save_outcome(store, runs, learner, outcome, seconds_a_run())

@@ -33,7 +33,7 @@ class Runner:
     observer: Observer = field(default_factory=Observer)
 
     def run(self, stacks: Sequence[Stack]) -> None:
-        """Stacks that another process holds, or that need the GPU to themselves, come last."""
+        """Trains the stacks. Those that another process holds or that fill the GPU come last."""
         with tuned_for_training():
             for wave in sorted({stack.wave for stack in stacks}):
                 later: list[Stack] = []
@@ -76,7 +76,7 @@ class Runner:
     def _isolate_failures(
         self, stack: Stack, runs: Sequence[Run], checkpoint: Checkpoint | None
     ) -> Turns:
-        """A stack that fails, be it for memory or for one member's settings, is tried in halves."""
+        """Trains `runs`, and tries again in halves if memory or one member's settings fail."""
         if all(self.store.is_finished(run.id) for run in runs):
             return None
         try:
@@ -88,7 +88,7 @@ class Runner:
             raise
         except RegexpError as error:
             failure = str(error)
-        except Exception as error:  # a component may be the user's, and raise anything
+        except Exception as error:  # A component may be the user's, and may raise anything.
             if isinstance(error, torch.OutOfMemoryError) and stack.at_once > 1:
                 raise
             failure = traceback.format_exc()

@@ -25,7 +25,7 @@ from regexp.training.learner import Learner
 def save_outcome(
     store: Store, runs: Sequence[Run], learner: Learner, outcome: Outcome, seconds: float
 ) -> None:
-    """`seconds` is each run's share of the time."""
+    """Stores each of a stack's runs. `seconds` is each run's share of the time."""
     circumstances = {
         "device": learner.device.type,
         "processor": describe(learner.device),
@@ -56,7 +56,7 @@ def save_outcome(
 
 
 def save_descriptions(store: Store, datasets: Iterable[Data]) -> None:
-    """What figures and predictions need of each data set."""
+    """Stores what figures and predictions need of each data set."""
     for data in {data.fingerprint: data for data in datasets}.values():
         shapes = {"input_shape": data.input_shape, "outputs": data.outputs}
         description = {"classes": data.classes} | shapes | data.fitted

@@ -1,26 +1,25 @@
 """Write an experiment's folder: its tables, verdicts and figures."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from regexp.analysis.claims import Finding, judge
 from regexp.analysis.ranking import RANKING_NOTE
 from regexp.analysis.results import Results
-from regexp.files import write_atomically
+from regexp.errors import RegexpError
 from regexp.report.figures import basis
+from regexp.report.folder import OutputFolder
 from regexp.report.formats import as_csv, as_latex, as_markdown
 from regexp.report.outline import Outline, default_figures, outline_of
 from regexp.report.style import STYLES
-from regexp.store import records
+from regexp.store import experiments, records
 
-INDEX = ".written.json"
+INDEX = experiments.INDEX
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,12 @@ class Output:
     outline: Outline
     findings: list[Finding]
     folder: Path
-    files: list[Path]
+    paths: dict[str, Path]
+    """Where each file is, by its usual name. It differs if another program held that file."""
+
+    @property
+    def files(self) -> list[Path]:
+        return list(self.paths.values())
 
     @property
     def figures(self) -> list[Path]:
@@ -39,28 +43,32 @@ class Output:
 def write_output(
     results: Results, folder: Path, style: str, formats: Sequence[str] = ("png",)
 ) -> Output:
-    """Nothing is drawn again if the results, the style and the report's code are as they were."""
+    """Writes the folder, unless the results, the style and the report's code are as they were.
+
+    If runs that the folder shows are no longer stored, it raises and changes nothing.
+    """
+    target = OutputFolder(folder)
+    _refuse_to_lose(results, target)
     outline = outline_of(results.manifest.report)
     results = outline.completed(results)
-    findings = judge(outline.claims, results, outline.labeler)
+    findings: list[Finding] = [*judge(outline.claims, results, outline.labeler)]
     findings += outline.ranking.findings(results) if outline.ranking else []
-    stamp, before = _stamp(results, style), _read_index(folder)
-    sizes = before.get("files", {})
-    is_current = before.get("stamp") == stamp and set(formats) <= set(before.get("formats", []))
-    if not (is_current and all(_has_size(folder / name, size) for name, size in sizes.items())):
+    stamp = _stamp(results, style)
+    if not (paths := target.current(stamp, formats)):
         files = _tables(results, outline, findings) | _figures(results, outline, style, formats)
-        for name, content in files.items():
-            write_atomically(folder / name, content)
-        for name in set(sizes) - set(files):  # a figure of runs that are no longer in it
-            (folder / Path(name).name).unlink(missing_ok=True)
-        sizes = {name: len(content) for name, content in files.items()}
-        index = {"stamp": stamp, "formats": list(formats), "files": sizes}
-        write_atomically(folder / INDEX, json.dumps(index).encode())
-    return Output(results, outline, findings, folder, [folder / name for name in sizes])
+        paths = target.write(files, stamp, formats)
+    return Output(results, outline, findings, folder, paths)
 
 
-def _has_size(path: Path, size: int) -> bool:
-    return path.is_file() and path.stat().st_size == size
+def _refuse_to_lose(results: Results, target: OutputFolder) -> None:
+    listed = set(results.manifest.run_ids)
+    absent = listed - set(results.records)
+    if absent and (absent == listed or not target.shows_only(set(results.records))):
+        raise RegexpError(
+            f"{len(absent):,} of the {len(listed):,} runs of {results.manifest.name} are not in "
+            f"the store, so {target.path} is left as it is. Copy the folder `store` from where "
+            f"they were trained, or train them: {results.manifest.command}"
+        )
 
 
 def claims_table(findings: list[Finding]) -> pd.DataFrame:
@@ -120,10 +128,3 @@ def report_code() -> str:
     folders = (Path(__file__).parents[1] / name for name in ("analysis", "report"))
     sources = sorted(p for folder in folders for p in folder.rglob("*.*") if p.suffix != ".pyc")
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-def _read_index(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((folder / INDEX).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}

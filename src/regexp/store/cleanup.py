@@ -1,48 +1,84 @@
-"""Remove the runs that nothing refers to, and export curves to TensorBoard."""
+"""Delete the runs that no experiment lists and no running command needs."""
 
-from collections.abc import Mapping
-from pathlib import Path
+import re
+from collections.abc import Iterable
 
-from regexp.errors import UsageError
-from regexp.store.records import Record
+from regexp.store.records import Entry, Manifest, Record
 from regexp.store.store import Store
+
+RECOVERED = "recovered"
+OPTION_GROUPS = ("dataset", "model", "optimizer", "trainer")
 
 
 def unused_runs(store: Store) -> list[str]:
-    """A damaged manifest stops this: the runs that it lists would look unused."""
-    waiting = [run for name in store.names() for run in store.manifest(name).run_ids]
-    used = set()
+    """Lists what nothing needs. A damaged manifest raises, since its runs would look unused."""
+    needed = _needed(store)
+    return [run for run in store.run_ids() if run not in needed]
+
+
+def clean(store: Store) -> tuple[int, int]:
+    """Deletes the unused runs. Returns how many it deleted, and how many it recovered instead.
+
+    Version 0.2.0 kept no copy of a manifest, so one of its runs may be unlisted only because a
+    merge or a reused name replaced that manifest. Such runs become the experiment `recovered`.
+    """
+    if not store.root.is_dir():
+        return 0, 0
+    with store.reservations.closed():
+        store.copy_old_manifests()
+        found = map(store.record, unused_runs(store))
+        lost = [record for record in found if record and not store.had_manifest_copy(record)]
+        if lost:
+            store.save_manifest(_listing(lost))
+            store.note_manifest_copy(record.id for record in lost)
+        needed = _needed(store)
+        unused = [run for run in store.run_ids() if run not in needed]
+        for run in unused:
+            store.delete_run(run)
+        store.checkpoints.discard(lambda run: run not in needed or store.is_finished(run))
+    store.delete_abandoned_files()
+    return len(unused), len(lost)
+
+
+def _needed(store: Store) -> set[str]:
+    """Returns the listed and the reserved runs, with every run that one of them starts from."""
+    waiting, needed = list(store.reservations.runs()), set()
+    for manifest in map(store.manifest, store.names(replaced=True)):
+        waiting += [*manifest.run_ids, *_sources(store, manifest)]
     while waiting:
-        if (run := waiting.pop()) not in used:
-            used.add(run)
+        if (run := waiting.pop()) not in needed:
+            needed.add(run)
             if (record := store.record(run)) and record.spec["trainer"]["init_from"]:
                 waiting.append(record.spec["trainer"]["init_from"])
-    return [run for run in store.run_ids() if run not in used]
+    return needed
 
 
-def clean(store: Store) -> int:
-    unused = unused_runs(store)
-    for run in unused:
-        store.delete_run(run)
-    listed = {run for name in store.names() for run in store.manifest(name).run_ids}
-    store.checkpoints.discard(lambda run: run not in listed or store.is_finished(run))
-    store.delete_abandoned_files()
-    return len(unused)
+def _sources(store: Store, manifest: Manifest) -> list[str]:
+    if manifest.sources is not None:
+        return manifest.sources
+    # A manifest of 0.2.0 names them only in its command, perhaps by the start of their ids.
+    values = " ".join(re.findall(r"init_from[=:](\S+)", manifest.command))
+    prefixes = tuple(re.findall(r"\b[0-9a-f]+\b", values))
+    return [run for run in store.run_ids() if run.startswith(prefixes)] if prefixes else []
 
 
-def export_curves(records: Mapping[str, Record], folder: Path) -> None:
-    """`records` are by the name that TensorBoard is to show."""
-    try:
-        from tensorboard.summary import Writer
-    except ImportError:
-        raise UsageError("This needs an extra: install regexp with [tensorboard].") from None
-    for name, record in records.items():
-        if any((folder / name).glob("events.*")):  # a run's curves never change
-            continue
-        writer, curves = Writer(str(folder / name)), dict(record.curves)
-        epochs = curves.pop("epoch", [])
-        for metric, values in curves.items():
-            for epoch, value in zip(epochs, values, strict=True):
-                if epoch is not None and value is not None:
-                    writer.add_scalar(metric, value, int(epoch))
-        writer.close()
+def _listing(records: Iterable[Record]) -> Manifest:
+    """Makes a manifest with an arm for each group of runs that differ only in seed."""
+    arms: dict[str, str] = {}
+    entries = []
+    for record in records:
+        arm = arms.setdefault(repr(record.spec | {"seed": None}), f"group {len(arms) + 1}")
+        seed, settings = record.spec["seed"], {"command": record.command}
+        classes = {group: record.spec[group]["_target_"] for group in OPTION_GROUPS}
+        options = {group: name.rpartition(".")[2] for group, name in classes.items()}
+        entries.append(Entry(id=record.id, arm=arm, seed=seed, settings=settings, options=options))
+    return Manifest(
+        name=RECOVERED,
+        experiment=None,
+        budget="quick",
+        is_trial=True,
+        command="regexp runs --clean",
+        axes=[],
+        report={},
+        entries=entries,
+    )

@@ -20,7 +20,7 @@ class DamagedFileError(RegexpError):
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """A run."""
+    """What is known of a run that has ended."""
 
     format: int = FORMAT
     id: str
@@ -35,6 +35,8 @@ class Record:
     stand_in: bool
     provenance: dict[str, Any]
     curves: dict[str, list[float | None]] = field(default_factory=dict)
+    checksums: dict[str, int] | None = None
+    """The CRC-32 of each of the run's other files, by name. Version 0.2.0 wrote none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +77,8 @@ class Manifest:
     report: dict[str, Any]
     entries: list[Entry]
     search: Search | None = None
+    sources: list[str] | None = None
+    """The runs that its runs start from. Version 0.2.0 did not list them."""
 
     @property
     def all_entries(self) -> list[Entry]:
@@ -92,7 +96,7 @@ _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (
 
 
 def dumps(stored: Stored) -> bytes:
-    return to_json(stored, inf_nan_mode="strings")  # an experiment's report may name p = ∞
+    return to_json(stored, inf_nan_mode="strings")  # An experiment's report may name p = ∞.
 
 
 def write(path: Path, stored: Stored) -> None:

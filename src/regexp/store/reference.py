@@ -16,7 +16,7 @@ from regexp.store.tensors import Arrays
 
 
 def shipped_folder() -> Path:
-    """Inside the package when installed from a wheel, and under runs/ in a checkout."""
+    """Returns the reference results' folder: in the package, or under runs/ in a checkout."""
     package = Path(__file__).parents[1]
     inside = package / "reference"
     return inside if inside.is_dir() else package.parents[1] / "runs" / "reference"
@@ -27,9 +27,9 @@ class Reference:
     manifest: Manifest
     records: dict[str, Record]
     arrays: dict[str, Arrays]
-    """By run id, or by data fingerprint."""
+    """The keys are runs' ids and data sets' fingerprints."""
     descriptions: dict[str, Any]
-    """By data fingerprint."""
+    """The keys are data sets' fingerprints."""
 
     def write(self, folder: Path) -> None:
         lines = b"\n".join(map(records.dumps, self.records.values()))

@@ -1,6 +1,6 @@
 """The runs folder.
 
-<name>/manifest.json             an experiment's runs; its figures and tables lie beside it
+<name>/                          an experiment's manifest, figures and tables
 store/runs/<id>/run.json         written last, so a run that has it is whole
 store/runs/<id>/*.safetensors    its weights, and its arrays for figures
 store/data/<fingerprint>         what figures and predictions need of a data set
@@ -8,62 +8,109 @@ store/checkpoints, store/locks   work in progress
 """
 
 import itertools
+import json
 import logging
 import os
 import platform
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from regexp.errors import UsageError, suggestion
-from regexp.files import write_atomically
+from regexp.errors import RegexpError, UsageError
+from regexp.files import PARTIAL_FILES, write_atomically
 from regexp.store import records, tensors
 from regexp.store.checkpoints import Checkpoints
-from regexp.store.records import DamagedFileError, Manifest, Record
+from regexp.store.experiments import ExperimentFolders
+from regexp.store.records import DamagedFileError, Record
+from regexp.store.reservations import Reservations
 from regexp.store.tensors import Arrays
 
 RESERVED_NAMES = ("store", "report", "reference")
+WEIGHTS, ARRAYS = "weights.safetensors", "arrays.safetensors"
+LISTED = "listed"
+"""An empty file that marks a run of 0.2.0 whose manifest has been copied."""
 
 log = logging.getLogger(__name__)
 
 
-class Store:
+class Store(ExperimentFolders):
     def __init__(self, root: Path | str) -> None:
-        self.root = Path(root).expanduser()
+        super().__init__(root)
         self._inner = self.root / "store"
         self._runs = self._inner / "runs"
         self.checkpoints = Checkpoints(self._inner / "checkpoints")
+        self.reservations = Reservations(self._inner / "locks")
         self.report_folder = self.root / "report"
         self._finished: dict[str, Record] = {}
+        self._reported: set[str] = set()
 
     def record(self, run: str) -> Record | None:
-        """None if the run has not ended, or if a crash of the machine cut its record short."""
+        """Returns None if the run has not ended, or if a power failure cut its record short."""
         if run in self._finished:
             return self._finished[run]
         path = self._runs / run / "run.json"
         try:
-            record = records.loads(Record, path.read_bytes(), path)
+            return records.loads(Record, path.read_bytes(), path)
         except (FileNotFoundError, NotADirectoryError, DamagedFileError):
             return None
-        if record.status != "failed":
-            self._finished[run] = record
-        return record
 
     def is_finished(self, run: str) -> bool:
+        """Says whether a run needs no training: it is done or diverged, and its files are whole."""
+        if run in self._finished:
+            return True
         record = self.record(run)
-        return record is not None and record.status != "failed"
+        if record is None or record.status == "failed":
+            return False
+        if damage := self.damage(record):
+            if run not in self._reported:
+                log.warning("%s That run counts as not trained.", damage)
+            self._reported.add(run)
+            return False
+        self._finished[run] = record
+        return True
+
+    def damage(self, record: Record) -> str | None:
+        """Says in a sentence which of a run's files is missing or damaged, if any is."""
+        faults = (self._fault(record, name) for name in self._files_of(record))
+        return next(filter(None, faults), None)
+
+    def _files_of(self, record: Record) -> list[str]:
+        if record.checksums is not None:
+            return list(record.checksums)
+        if record.status != "done":
+            return []
+        return [WEIGHTS, ARRAYS] if (self._runs / record.id / ARRAYS).exists() else [WEIGHTS]
+
+    def _fault(self, record: Record, name: str) -> str | None:
+        path = self._runs / record.id / name
+        try:
+            if record.checksums is None:
+                tensors.read_header(path)  # This also finds a file that is cut short.
+            elif tensors.checksum_of_file(path) != record.checksums[name]:
+                return f"{path} is damaged (its checksum differs)."
+        except FileNotFoundError:
+            return f"{path} is missing."
+        except DamagedFileError as error:
+            return str(error)
+        return None
+
+    def forget_deleted_runs(self) -> None:
+        """Forgets the finished runs that another process has deleted since they were checked."""
+        present = set(self.run_ids())
+        self._finished = {run: each for run, each in self._finished.items() if run in present}
 
     def run_ids(self) -> list[str]:
         return sorted(path.name for path in self._runs.glob("*") if path.is_dir())
 
     def find(self, prefix: str) -> Record:
-        """The run whose id starts with `prefix`."""
+        """Returns the run whose id starts with `prefix`."""
         matches = [run for run in self.run_ids() if run.startswith(prefix)]
         if len(matches) > 1:
             raise UsageError(f"{len(matches)} runs have ids that start with {prefix}. Give more.")
@@ -77,18 +124,39 @@ class Store:
         folder = self._runs / record.id
         # Waiting for the disk would take longer than training a small run again.
         is_expensive = (record.metrics.get("seconds") or 0) > 1
-        for name, content in (("weights", weights), ("arrays", arrays)):
+        checksums = {}
+        for name, content in ((WEIGHTS, weights), (ARRAYS, arrays)):
             if content:
-                tensors.write(folder / f"{name}.safetensors", content, durable=is_expensive)
+                packed = tensors.dumps(content)
+                checksums[name] = zlib.crc32(packed)
+                write_atomically(folder / name, packed, durable=is_expensive)
+        record = replace(record, checksums=checksums)
         write_atomically(folder / "run.json", records.dumps(record), durable=is_expensive)
         if record.status != "failed":
             self._finished[record.id] = record
 
+    def copy_old_manifests(self) -> None:
+        """Copies the manifests that 0.2.0 wrote, so that a later merge cannot lose them."""
+        for name in self.names():
+            with suppress(RegexpError, OSError):  # One bad folder must not stop another's training.
+                if self.keep_copy(manifest := self.manifest(name)):
+                    self.note_manifest_copy(manifest.run_ids)
+
+    def note_manifest_copy(self, runs: Iterable[str]) -> None:
+        for run in runs:
+            with suppress(FileNotFoundError):
+                (self._runs / run / LISTED).touch()
+
+    def had_manifest_copy(self, record: Record) -> bool:
+        """Says whether a run can have become unlisted only by the deletion of a folder."""
+        return record.checksums is not None or (self._runs / record.id / LISTED).exists()
+
     def delete_abandoned_files(self) -> None:
-        """Those that a killed process was writing. One written in the last hour may be in use."""
-        for path in self.root.rglob(".*.partial"):
-            if time.time() - path.stat().st_mtime > 3600:
-                path.unlink()
+        """Deletes what killed processes were writing. A file of the last hour may be in use."""
+        for path in self.root.rglob(PARTIAL_FILES):
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > 3600:
+                    path.unlink()
 
     def delete_run(self, run: str) -> None:
         self._finished.pop(run, None)
@@ -96,36 +164,52 @@ class Store:
         shutil.rmtree(self._runs / run)
 
     def weights(self, run: str) -> Arrays:
-        path = self._runs / run / "weights.safetensors"
-        if not path.is_file():
+        if not (weights := self._checked(run, WEIGHTS)):
             raise UsageError(f"Run {run} has no weights in {self.root}: it must be done first.")
-        return tensors.read(path)
+        return weights
 
     def arrays(self, run: str) -> Arrays:
-        path = self._runs / run / "arrays.safetensors"
-        return tensors.read(path) if path.is_file() else {}
+        return self._checked(run, ARRAYS)
+
+    def _checked(self, run: str, name: str) -> Arrays:
+        """Reads one of a run's files. It returns nothing if the run never had that file."""
+        record = self.record(run)
+        if record is None or name not in self._files_of(record):
+            return {}
+        if fault := self._fault(record, name):
+            raise DamagedFileError(
+                f"{fault} Repeat the command that made it, or train this run alone: "
+                f"{record.command}"
+            )
+        return tensors.read(self._runs / run / name)
 
     def save_data(self, fingerprint: str, drawing: Arrays, description: dict[str, Any]) -> None:
         try:
-            tensors.read_header(self._data_path(fingerprint))
-        except (FileNotFoundError, DamagedFileError):
-            tensors.write(self._data_path(fingerprint), drawing, description, durable=True)
+            self.data(fingerprint)
+        except DamagedFileError:
+            header = description | {"checksum": _checksum(drawing, description)}
+            tensors.write(self._data_path(fingerprint), drawing, header, durable=True)
 
     def data(self, fingerprint: str) -> tuple[Arrays, dict[str, Any]]:
         path = self._data_path(fingerprint)
-        return tensors.read(path), tensors.read_header(path)
+        with suppress(FileNotFoundError, DamagedFileError):
+            drawing, description = tensors.read(path), tensors.read_header(path)
+            # Version 0.2.0 wrote no checksum.
+            if description.pop("checksum", None) in (None, _checksum(drawing, description)):
+                return drawing, description
+        raise DamagedFileError(f"{path} is damaged or missing. Repeat the command that made it.")
 
     def _data_path(self, fingerprint: str) -> Path:
         return self._inner / "data" / f"{fingerprint}.safetensors"
 
     def lock(self, name: str) -> BaseFileLock:
-        """The system frees it when its holder dies."""
+        """Returns a lock between processes, which the system frees when its holder dies."""
         (self._inner / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self._inner / "locks" / f"{name}.lock")
 
     @contextmanager
     def free_slot(self, slots: int) -> Iterator[int]:
-        """Hold one of this machine's `slots`, such as GPUs, waiting until one is free."""
+        """Holds one of this machine's `slots`, such as GPUs, waiting until one is free."""
         if slots < 2:
             yield 0
             return
@@ -139,37 +223,14 @@ class Store:
                 return
 
     def new_launcher_folder(self) -> Path:
-        """For the logs of a launcher's jobs."""
+        """Names a folder for the logs of a launcher's jobs."""
         return self._inner / "launcher" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
 
-    def folder(self, name: str) -> Path:
-        return self.root / name
-
-    def save_manifest(self, manifest: Manifest) -> None:
-        records.write(self.folder(manifest.name) / "manifest.json", manifest)
-
-    def asked_at(self, name: str) -> float:
-        return (self.folder(name) / "manifest.json").stat().st_mtime
-
     def visible_files(self) -> list[Path]:
-        """Those that a report reads or writes. A run's folder stands for its files."""
+        """Lists the files that a report reads or writes. A run's folder stands for its files."""
         outputs = [*self.root.glob("*/*.*"), *self.report_folder.glob("*/*.*")]
         return [path for path in outputs if path.name[0] != "."] + list(self._runs.glob("*"))
 
-    def names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("*/manifest.json"))
 
-    def manifest(self, name: str) -> Manifest:
-        path = self.folder(name) / "manifest.json"
-        if not path.is_file():
-            raise UsageError(f"There is no {name} in {self.root}. {suggestion(name, self.names())}")
-        manifest = records.loads(Manifest, path.read_bytes(), path)
-        return replace(manifest, name=name)  # its folder may have been renamed
-
-    def manifests(self) -> Iterator[Manifest]:
-        """All that can be read. A damaged one is reported and does not hide the others."""
-        for name in self.names():
-            try:
-                yield self.manifest(name)
-            except DamagedFileError as error:
-                log.warning("%s", error)
+def _checksum(drawing: Arrays, description: dict[str, Any]) -> int:
+    return tensors.checksum_of_arrays(drawing, zlib.crc32(json.dumps(description).encode()))

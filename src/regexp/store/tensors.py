@@ -1,6 +1,7 @@
 """Arrays in safetensors files, with JSON beside them in the header."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +14,24 @@ from regexp.store.records import DamagedFileError
 
 Arrays = dict[str, np.ndarray]
 
+CHUNK_BYTES = 1 << 20
+
 
 def write(path: Path, arrays: Arrays, header: Any = None, *, durable: bool = False) -> None:
+    write_atomically(path, dumps(arrays, header), durable=durable)
+
+
+def dumps(arrays: Arrays, header: Any = None) -> bytes:
     # safetensors writes an array's memory as it lies, whatever its strides say.
     packed = {name: np.require(array, requirements="C") for name, array in arrays.items()}
-    content = safetensors.numpy.save(packed, {"regexp": json.dumps(header)})
-    write_atomically(path, content, durable=durable)
+    return safetensors.numpy.save(packed, {"regexp": json.dumps(header)})
 
 
 def read(path: Path) -> Arrays:
     try:
         return safetensors.numpy.load_file(path)
     except SafetensorError as error:
-        raise _damaged(path, error) from None
+        raise DamagedFileError(f"{path} is damaged ({error}).") from None
 
 
 def read_header(path: Path) -> Any:
@@ -33,9 +39,19 @@ def read_header(path: Path) -> Any:
         with safe_open(path, "numpy") as file:
             return json.loads(file.metadata()["regexp"])
     except (SafetensorError, ValueError, LookupError, TypeError) as error:
-        raise _damaged(path, error) from None
+        raise DamagedFileError(f"{path} is damaged ({error}).") from None
 
 
-def _damaged(path: Path, error: Exception) -> DamagedFileError:
-    mend = "Repeat" if path.parent.name == "data" else f"Delete {path.parent} and repeat"
-    return DamagedFileError(f"{path} is damaged ({error}). {mend} the command that made it.")
+def checksum_of_arrays(arrays: Arrays, start: int = 0) -> int:
+    checksum = start
+    for name in sorted(arrays):
+        checksum = zlib.crc32(np.ascontiguousarray(arrays[name]).data, checksum)
+    return checksum
+
+
+def checksum_of_file(path: Path) -> int:
+    checksum = 0
+    with path.open("rb", buffering=0) as file:
+        while chunk := file.read(CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

@@ -49,7 +49,7 @@ class Method:
 
 
 def search_settings(request: Request, spec: Settings) -> SearchSettings:
-    """The preset for the budget and the kind of model, under what the command sets."""
+    """Takes the preset for the budget and the kind of model, and applies the command's keys."""
     presets = request.config["presets"]
     settings = presets["stacked"] | ({} if is_stackable(spec["model"]) else presets["module"])
     for budget in request.budgets:
@@ -60,13 +60,13 @@ def search_settings(request: Request, spec: Settings) -> SearchSettings:
 
 
 def fold_count(data: Data, search: SearchSettings) -> int:
-    """How many of the five folds to run, or 0 if the validation split is large enough alone."""
+    """Returns how many of the five folds to run, or 0 if the validation split is large enough."""
     rows, fold = search.validation_rows, (len(data.train) + len(data.val)) / FOLDS
     return 0 if len(data.val) >= rows else min(FOLDS, math.ceil(rows / fold))
 
 
 def methods_of(request: Request, spec: Settings, data: Data, dataset: str) -> list[Method]:
-    """The baseline and L2 alone always take part: the others are judged against them."""
+    """Lists the methods. The baseline and L2 always take part, to judge the others against."""
     names = request.config["methods"]
     if names is None:
         kind = "images" if data.train.x.ndim == 4 else "classes" if data.classes else "regression"
@@ -103,6 +103,6 @@ def _component(composer: Composer, option: str) -> tuple[str, Axis | None]:
     axis = Axis(f"{key}.{knob.key}", knob.low, knob.high)
     try:
         checked(fields_of(settings)[knob.key].value_type, 1e6, axis.key)
-    except UsageError:  # a probability or a fraction
+    except UsageError:  # The setting is a probability or a fraction.
         axis = replace(axis, ceiling=max(0.95, knob.high))
     return key, axis

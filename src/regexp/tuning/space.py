@@ -29,7 +29,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Effort:
-    """The same for every method."""
+    """How many trials to make, which is the same for every method."""
 
     strengths: int
     learning_rates: int
@@ -58,14 +58,14 @@ class Space:
         return [*self.strengths, *([self.lr] if self.lr else [])]
 
     def grid(self, effort: Effort) -> list[Trial]:
-        """The places of an axis that a method lacks go to its first axis, so the size is fixed."""
+        """Returns the first trials. With fewer axes, the first axis gets more values instead."""
         if not self._axes:
             return [dict.fromkeys(self.keys, 0.0)]
         (first, *others), values = self._axes, {}
         extra = self.strengths[1:]
         if self.lr in others and self.lr:
             values[LR] = self.lr.spread(effort.learning_rates)
-        if extra:  # a second method takes the places of the decay, which the rounds then explore
+        if extra:  # A second strength replaces the decay here. The later rounds explore the decay.
             values[extra[0].key] = extra[0].spread(len(effort.decays))
             values |= {axis.key: axis.spread(1) for axis in extra[1:]}
         if self.tunes_decay:
@@ -76,7 +76,7 @@ class Space:
         return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
 
     def around(self, best: Trial, tried: Sequence[Trial], count: int) -> list[Trial]:
-        """New trials near `best`, reaching past any edge of the tried range that it lies near."""
+        """Returns new trials near `best`, and past any edge of the tried range that it is near."""
         boxes = [
             _box(axis, best[axis.key], [each[axis.key] for each in tried]) for axis in self._axes
         ]
@@ -106,7 +106,7 @@ def _box(axis: Axis, best: float, tried: Sequence[float]) -> tuple[float, float]
 
 
 def _spread_point(index: int, dimensions: int) -> list[float]:
-    """Any few in a row cover the unit cube evenly: multiples of irrationals, modulo 1."""
+    """Returns a point of a low-discrepancy sequence, which covers the unit cube evenly."""
     steps = ((math.sqrt(5) - 1) / 2, *map(math.sqrt, (2, 3, 7, 11, 13, 19, 23)))
     return [(index * steps[axis % len(steps)]) % 1 for axis in range(dimensions)]
 

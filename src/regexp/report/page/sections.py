@@ -44,7 +44,7 @@ class Source:
 def _describe(output: Output, root: Path) -> Section:
     results, outline, manifest = output.results, output.outline, output.results.manifest
     sliders = (slider.data(results, outline.labeler) for slider in outline.sliders)
-    tables = [path.with_suffix(".csv") for path in output.files if path.suffix == ".md"]
+    tables = [output.paths[f"{name[:-3]}.csv"] for name in output.paths if name.endswith(".md")]
     shown = [list(csv.reader(io.StringIO(path.read_text("utf-8")))) for path in tables]
     summary, is_full = outline.summary, manifest.budget in FULL_SIZE
     if outline.ranking and not results.done.empty:
@@ -65,9 +65,9 @@ def _describe(output: Output, root: Path) -> Section:
         "tables": [table for table in shown if table],
         "sliders": [slider for slider in sliders if slider],
         "downloads": {
-            path.name: _embedded(path, "text/csv")
-            for path in output.files
-            if path.suffix == ".csv" and path.name != "curves.csv"
+            name: _embedded(path, "text/csv")
+            for name, path in output.paths.items()
+            if path.suffix == ".csv" and name != "curves.csv"
             if path.stat().st_size < MAX_EMBEDDED_BYTES
         },
     }
