@@ -13,13 +13,18 @@ LARGE_MODELS = {
     "fast_net": "model.widths=[8,8]",
     "all_cnn": "dataset=cifar10 dataset.train_size=4 trainer.batch_size=2",
 }
+RESNET = f"model=preact_resnet18 {LARGE_MODELS['preact_resnet18']}"
 
 
 def plain(name):
     # Early stopping changes something only once the validation loss has turned.
     if name == "early_stopping":
         return f"{PLANE} model.hidden=[16] optimizer.lr=0.3 trainer.epochs=40 trainer.batch_size=8"
-    return f"{IMAGES} model.hidden=[6] optimizer=sgd {SHORT}"
+    if name == "stochastic_depth":
+        return f"{IMAGES} {RESNET} optimizer=sgd {SHORT}"
+    # Weight averaging refreshes batch norm, which must not happen where its strength is zero.
+    norm = "model.batch_norm=before" if name in ("sam", "weight_average") else ""
+    return f"{IMAGES} model.hidden=[6] optimizer=sgd {SHORT} {norm}"
 
 
 def with_method(group, name, values=None):

@@ -1,4 +1,4 @@
-"""Five laws, for every component in conf/."""
+"""Five laws, for every component in conf/. The sixth is in test_modules.py."""
 
 from dataclasses import replace
 
@@ -32,7 +32,8 @@ def test_strength_zero_is_no_method_and_a_positive_strength_acts(group, name):
     assert (weights(with_method(group, name)) - without).abs().max() > 1e-4
 
 
-@pytest.mark.parametrize(("group", "name"), METHODS)
+# No model that stacks has residual blocks. test_methods.py gives stochastic depth a stack by hand.
+@pytest.mark.parametrize(("group", "name"), [m for m in METHODS if m[1] != "stochastic_depth"])
 def test_a_run_is_the_same_alone_and_anywhere_in_a_stack(group, name):
     knob = knob_of(group, name)
     members = specs(f"{with_method(group, name, [knob.low, knob.off, knob.high])} seed=0,1")
@@ -106,13 +107,14 @@ def test_seed_zero_is_a_seed():
     assert not torch.equal(weights(f"{line} seed=0"), weights(f"{line} seed=1"))
 
 
-@pytest.mark.parametrize("model", ["mlp", "convnet"])
+@pytest.mark.parametrize("model", ["mlp", "preact_resnet18"])
 @pytest.mark.parametrize("dropout", ["analytic_dropout", "fast_dropout"])
 def test_all_methods_combine(model, dropout):
     kept = [
         n
         for n in options("regularizer")
         if n == dropout or n not in ("analytic_dropout", "fast_dropout")
+        if n != "stochastic_depth" or model != "mlp"
     ]
     line = f"regularizer=[{','.join(kept)}] augmentation=[{','.join(options('augmentation'))}]"
     _, outcome = trained(f"{IMAGES} {SHORT} model={model} {LARGE_MODELS.get(model, '')} {line}")
