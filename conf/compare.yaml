@@ -43,13 +43,14 @@ sweep:
   when:
     optimizer=adam: [optimizer.lr=5e-3]
     model=mlp: ["model.hidden=[64]"]
-    dataset=mnist budget=quick: [dataset.train_size=5000, optimizer.lr=3e-3, trainer.batch_size=100, trainer.steps=750]
+    dataset=mnist budget=quick: [dataset.train_size=5000, trainer.batch_size=100, trainer.steps=750]
+    dataset=mnist budget=quick optimizer=adam: [optimizer.lr=3e-3]
     dataset=mnist model=mlp budget=quick: ["model.hidden=[128,128]", regularizer.dropout.input_rate=0.2]
     dataset=mnist model=mlp budget=paper:
       - model.hidden=[1024,1024,2048]
       - regularizer.dropout.input_rate=0.2
-      - optimizer.lr=5e-4
       - trainer={epochs:100,batch_size:100}
+    dataset=mnist model=mlp budget=paper optimizer=adam: [optimizer.lr=5e-4]
 
 published:
   mnist:

@@ -14,7 +14,8 @@ from regexp.config.expansion import Expansion
 from regexp.config.request import read_requests
 from regexp.datasets.data import Data, Examples
 from regexp.execution.outcome import outcome_of
-from regexp.planning.runs import DataCache
+from regexp.planning.data_cache import DataCache
+from regexp.planning.plan import make_plan
 from regexp.stack.components import TARGET, build, class_named
 from regexp.stack.streams import Streams
 from regexp.training.learner import Learner
@@ -78,6 +79,11 @@ def component(group, name, **settings):
 
 def noise(purpose="test", seed=0):
     return Streams([seed], torch.device("cpu"), torch.float32)(purpose)
+
+
+def plan(line, config_dir=None):
+    composer = Composer(config_dir) if config_dir else COMPOSER
+    return make_plan(read_requests(composer, line.split())[0])
 
 
 def write(path, text):

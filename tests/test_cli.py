@@ -151,7 +151,7 @@ def test_curves_export_to_tensorboard(cli):
 def test_the_time_left_allows_for_a_resume_and_for_stacks_that_train_elsewhere(monkeypatch):
     now = [0]
     monkeypatch.setattr(time_left, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    stacks = [Stack((Run(str(index), {}, ""),), "", "kind", 0, 1) for index in range(3)]
+    stacks = [Stack((Run(str(index), {}, "", {}),), "", "kind", 0, 1) for index in range(3)]
     found = time_left.TimeLeft(stacks)
     found.progress(stacks[0], 0.5)
     assert found.seconds_left() is None

@@ -84,9 +84,8 @@ def test_a_stacked_mlp_gets_its_batch_norm_refreshed_too():
 
 
 def test_early_stopping_chooses_among_the_averaged_weights():
-    line = (
-        f"{PLANE} optimizer.lr=0.2 trainer.epochs=30 seed=0,1 regularizer.early_stopping.patience=3"
-    )
+    line = f"{PLANE} optimizer.lr=0.01 trainer.batch_size=8 trainer.epochs=30 seed=0,1"
+    line += " regularizer.early_stopping.patience=3"
     both = trained(f"{line} regularizer=[early_stopping,weight_average]")[1]
     for member, count in enumerate(both.evaluations):
         assert both.metrics["val_loss"][member] == both.curves["val_loss"][member, :count].min()

@@ -74,6 +74,7 @@ def test_a_users_module_takes_regularizers_and_repeats_exactly():
         (MODULE.replace("input_shape, outputs, ", ""), "input_shape"),
         (MODULE.replace("self.body(x)", "self.bdoy(x)"), "bdoy"),
         (MODULE.replace("nn.Tanh(), ", ""), "has none"),
+        (MODULE.replace("return self.head", "self.head"), "returns a NoneType"),
     ],
 )
 def test_a_slip_in_a_users_module_is_explained_before_training(source, message):

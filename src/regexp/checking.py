@@ -9,6 +9,7 @@ from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from regexp.errors import UsageError, suggestion
+from regexp.quoting import as_override
 
 
 @cache
@@ -40,7 +41,7 @@ def _explain(kind: Any, key: str, problem: Any) -> str:
         return f"{place} is missing. Give it a value."
     reason = problem["msg"].replace("Input should", "it should").replace("Value error, ", "")
     if problem["type"] in ("sequence_str", "is_instance_of", "list_type"):
-        reason = f"it should be a list, as in {place}=[{problem['input']}]"
+        reason = f"it should be a list, as in {as_override(place, [problem['input']])}"
     elif not is_record and (described := next(_descriptions(kind), None)):
         reason = f"it should be {described}"
     return f"{place} cannot be {problem['input']!r}: {reason[0].lower()}{reason[1:]}."

@@ -1,6 +1,6 @@
 """Chooses the backend for a stack."""
 
-from regexp.backends.cuda_graph import CudaGraph
+from regexp.backends.cuda_graph import CudaGraph, is_supported
 from regexp.backends.eager import Eager
 from regexp.stack.components import is_capturable, step_components
 from regexp.training.learner import Learner
@@ -12,7 +12,8 @@ def backend_for(learner: Learner) -> Backend:
 
 
 def captures(learner: Learner) -> bool:
-    return learner.device.type == "cuda" and learner.trainer.capture and can_capture(learner)
+    is_asked = learner.device.type == "cuda" and learner.trainer.capture
+    return is_asked and is_supported() and can_capture(learner)
 
 
 def can_capture(learner: Learner) -> bool:

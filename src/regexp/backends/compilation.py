@@ -41,13 +41,13 @@ class Compilation:
         return _BY_CODE[self._code](*self._arguments)
 
     def _compile_and_run(self, trace: fx.GraphModule) -> Any:
-        from torch._dynamo.exc import TorchDynamoException
-
         log.info("Compiling a new shape of step. Later runs reuse it.")
         _BY_CODE[self._code] = torch.compile(trace, fullgraph=True, dynamic=False)
         try:
             return _BY_CODE[self._code](*self._arguments)
-        except TorchDynamoException as error:  # as where Triton or a C compiler is missing
+        except torch.OutOfMemoryError:
+            raise
+        except RuntimeError as error:  # This happens where Triton or a C compiler is missing.
             log.warning("Going on uncompiled, which is slower: %s", str(error).strip()[:500])
             _BY_CODE[self._code] = trace
             return trace(*self._arguments)

@@ -50,12 +50,22 @@ def _replaying(learner: Learner, work: Work, compiled: bool) -> Callable[[int], 
     return replay
 
 
+def is_supported() -> bool:
+    """Whether this torch has the private function without which a capture is not safe."""
+    return hasattr(torch._C, "_cuda_clearCublasWorkspaces")
+
+
+def _clear_cublas_workspaces() -> None:
+    if is_supported():
+        torch._C._cuda_clearCublasWorkspaces()
+
+
 def release_graphs() -> None:
     """Give back their memory, and all that is cached: a capture cannot reclaim that by itself."""
     if torch.cuda.is_initialized():
         _LATEST.clear()
         gc.collect()
-        torch._C._cuda_clearCublasWorkspaces()
+        _clear_cublas_workspaces()
         torch.cuda.empty_cache()
 
 
@@ -116,10 +126,10 @@ def _left_alone() -> Iterator[None]:
     keeps for the stream. Cleared on both sides, that workspace lies in the graph's own memory."""
     collects = gc.isenabled()
     gc.disable()
-    torch._C._cuda_clearCublasWorkspaces()
+    _clear_cublas_workspaces()
     try:
         yield
     finally:
-        torch._C._cuda_clearCublasWorkspaces()
+        _clear_cublas_workspaces()
         if collects:
             gc.enable()

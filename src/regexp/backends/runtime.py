@@ -3,31 +3,43 @@
 import ctypes
 import platform
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import torch
 
 
 @contextmanager
 def tuned_for_training() -> Iterator[None]:
-    """Leaves the caller's random generator as it was."""
+    """Applies these settings, and leaves the caller's random generator as it was."""
     keep_freed_memory()
     with torch.random.fork_rng(devices=[]), cudnn_settings(search=False):
         yield
 
 
-def cudnn_settings(search: bool) -> AbstractContextManager[None]:
-    """fp32 stays fp32, where cuDNN would round it to TF32. `search` times its algorithms."""
-    settings: AbstractContextManager[None] = torch.backends.cudnn.flags(
-        enabled=True, benchmark=search, allow_tf32=False
-    )
-    return settings
+@contextmanager
+def cudnn_settings(search: bool) -> Iterator[None]:
+    """Keeps cuDNN from rounding fp32 to TF32. With `search`, it times its algorithms."""
+    # torch has an old switch and new ones. Reading the old one, as `cudnn.flags` does, raises if
+    # they disagree, so this reads only the new ones, and sets both kinds alike.
+    cudnn: Any = torch.backends.cudnn
+    before = cudnn.benchmark, cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision
+
+    def apply(benchmark: bool, conv: str, rnn: str) -> None:
+        cudnn.benchmark, cudnn.allow_tf32 = benchmark, conv == "tf32"
+        cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision = conv, rnn
+
+    apply(search, "ieee", "ieee")
+    try:
+        yield
+    finally:
+        apply(*before)
 
 
 @cache
 def keep_freed_memory() -> None:
-    """Stop glibc from handing each step's memory back to the kernel, only to ask again."""
+    """Stops glibc from handing each step's memory back to the kernel, only to ask again."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 2**30)

@@ -2,6 +2,7 @@
 
 from regexp.analysis.labels import Labeler, counted
 from regexp.analysis.results import Results
+from regexp.cli.announcements import print_device
 from regexp.cli.display import print_table
 from regexp.planning.plan import Plan
 from regexp.report.output import Output
@@ -20,6 +21,7 @@ def print_plan(plan: Plan) -> None:
         f"{total - done:,} to train{stacks}.",
         flush=True,
     )
+    print_device(plan)
     for note in plan.notes:
         print(f"Note: {note}")
     for group, names in plan.replaced.items():

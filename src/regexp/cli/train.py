@@ -27,8 +27,8 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     from regexp.cli.progress import ProgressDisplay
     from regexp.cli.summaries import print_outcome, print_plan
     from regexp.execution.experiment import execute, raise_failures
+    from regexp.planning.data_cache import DataCache
     from regexp.planning.plan import make_plan
-    from regexp.planning.runs import DataCache
 
     data, outputs = DataCache(), []
     for plan in [make_plan(request, data) for request in requests]:

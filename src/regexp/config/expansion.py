@@ -19,7 +19,7 @@ from regexp.config.overrides import MAX_RUNS, Origin, Override, parse
 from regexp.config.request import Request
 from regexp.errors import UsageError, suggestion
 from regexp.quoting import as_text
-from regexp.stack.components import TARGET, Settings, fields_of
+from regexp.stack.components import TARGET, Settings, class_named, fields_of
 
 DEFAULT_ARM = "default"
 
@@ -86,7 +86,13 @@ class Expansion:
             known = specs.keys_of(config)
             self._known |= known
             layered = sorted([*overrides, *self._conditional(config)], key=lambda o: o.origin)
-            applying = {o.key: o for o in layered if o.key in known and not o.deletes}
+            lapsed = self._lapsed_keys(config, overrides)
+            applying = {
+                o.key: o
+                for o in layered
+                if o.key in known and not o.deletes
+                if o.key not in lapsed or o.swept or o.origin >= Origin.CONDITION
+            }
             self._add_runs(arm, config, picked, list(applying.values()))
 
     def _compose(self, picked: dict[str, Override], overrides: list[Override]) -> Config:
@@ -102,9 +108,46 @@ class Expansion:
                 # The experiment's settings for its own option may mean nothing to this one.
                 alien = base[group].keys() - {TARGET, *fields_of(config[group])}
                 config[group] = {k: v for k, v in config[group].items() if k not in alien}
+        for key in self._lapsed_keys(config, overrides):
+            group, name = key.split(".")
+            fresh = self._option_defaults(group, config["choices"][group])
+            config[group] = {k: v for k, v in config[group].items() if k != name}
+            config[group] |= {name: fresh[name]} if name in fresh else {}
         for _, settings in specs.components(config):
             self._fill_in_nested(settings)
         return config
+
+    def _lapsed_keys(self, config: Config, overrides: list[Override]) -> set[str]:
+        """Returns the keys that the recipe set for another model or optimizer than the command's.
+
+        SGD's learning rate means nothing to Adam, nor an MLP's hidden layers to a linear model. A
+        setting carries over only between related classes that have the same default for it.
+        """
+        lapsed = set()
+        for group in ("model", "optimizer") if self._request.experiment else ():
+            picks = [override for override in overrides if override.key == group]
+            if not picks or picks[-1].origin != Origin.COMMAND:
+                continue
+            of_recipe = [o.values for o in picks if o.origin != Origin.COMMAND]
+            options = of_recipe[-1] if of_recipe else [self._request.config["choices"][group]]
+            if config["choices"][group] in options:
+                continue
+            old, new = (
+                self._option_defaults(group, o) for o in (options[0], config["choices"][group])
+            )
+            first, second = class_named(old[TARGET]), class_named(new[TARGET])
+            are_related = issubclass(first, second) or issubclass(second, first)
+            lapsed |= {
+                f"{group}.{name}"
+                for name, field in fields_of(new).items()
+                if name in fields_of(old)
+                if not are_related or old.get(name, field.default) != new.get(name, field.default)
+            }
+        return lapsed
+
+    def _option_defaults(self, group: str, option: str) -> Settings:
+        settings: Settings = self._composer.compose([], {group: option})[group]
+        return settings
 
     def _fill_in_nested(self, settings: Settings) -> None:
         for name, field in fields_of(settings).items():

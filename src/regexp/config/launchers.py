@@ -77,7 +77,7 @@ def launcher_of(request: Request) -> Launcher | None:
         key, _, option = line.partition("=")
         if key == "hydra/launcher" and option not in request.composer.options(key):
             if option in EXTRAS:
-                raise UsageError(f"{line} needs an extra: install regexp with [{EXTRAS[option]}].")
+                raise UsageError(f"{line} needs an extra: pip install '.[{EXTRAS[option]}]'")
             request.composer.require(key, option)
     if not request.launcher and request.config["choices"]["hydra/launcher"] == "basic":
         return None

@@ -73,7 +73,7 @@ def _parse(line: str, origin: Origin, parser: OverridesParser) -> Override:
         is_telling = len(detail) > 1 and not detail.startswith("Available")
         raise UsageError(
             f"Cannot read the override {line}" + (f" ({detail})" if is_telling else "") + ". "
-            "Write key=value, key=a,b,c or key=[a,b], and put other punctuation in quotes, as in "
+            "Write key=value, key=a,b,c or 'key=[a,b]', and put other punctuation in quotes, as in "
             """'key=["a (b)"]'."""
         ) from None
     if not listed:

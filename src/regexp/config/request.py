@@ -130,7 +130,9 @@ def _assign(config: Config, setting: Override) -> None:
     if setting.key.startswith("budget."):
         raise UsageError(f"There is no key {setting.key}. Choose a budget, as in budget=quick.")
     if setting.swept:
-        raise UsageError(f"{setting.key} takes one value. To give a list, write [a,b].")
+        raise UsageError(
+            f"{setting.key} takes one value. To give a list, write '{setting.key}=[a,b]'."
+        )
     *path, last = setting.key.split(".")
     node: Any = config
     for part in path:

@@ -11,8 +11,9 @@ from regexp.errors import RegexpError, StoppedError
 from regexp.execution.executor import Executor
 from regexp.execution.observer import Observer
 from regexp.execution.worker import Worker
+from regexp.planning.data_cache import DataCache
 from regexp.planning.plan import Plan
-from regexp.planning.runs import DataCache, Stack
+from regexp.planning.runs import Stack
 from regexp.store.store import Store
 
 log = logging.getLogger(__name__)

@@ -14,14 +14,16 @@ from contextlib import suppress
 import torch
 
 from regexp.backends.devices import device_for
+from regexp.datasets.data import Data
 from regexp.errors import StoppedError
 from regexp.execution.executor import Executor
 from regexp.execution.observer import Observer, Relay
 from regexp.execution.runner import Runner
 from regexp.execution.signals import stop_requests
 from regexp.execution.worker import Worker
+from regexp.planning.data_cache import DataCache
 from regexp.planning.plan import Plan
-from regexp.planning.runs import DataCache, Stack
+from regexp.planning.runs import Stack
 from regexp.training.model import is_stackable
 
 MAX_PROCESSES = 8
@@ -112,7 +114,7 @@ class _Dispatcher(Relay):
     def _submit(self, stack: Stack) -> None:
         from loky import BrokenProcessPool
 
-        data = DataCache({DataCache.key(run.spec): self._plan.data(run.spec) for run in stack.runs})
+        data = {DataCache.key(run.spec): self._plan.data(run.spec) for run in stack.runs}
         worker = Worker.of(self._plan, self._threads)
         try:
             self._busy[self._pool.submit(_train, worker, stack, data)] = stack
@@ -125,6 +127,6 @@ def _get_ready() -> int:
     return os.getpid()
 
 
-def _train(worker: Worker, stack: Stack, data: DataCache) -> int:
-    worker.train(stack, data)
+def _train(worker: Worker, stack: Stack, data: dict[str, Data]) -> int:
+    worker.train(stack, DataCache(data))
     return os.getpid()

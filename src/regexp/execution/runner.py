@@ -17,7 +17,8 @@ from regexp.execution.gpu_sharing import Turns, take_turns
 from regexp.execution.observer import Observer
 from regexp.execution.resume import train
 from regexp.execution.saving import save_failure
-from regexp.planning.runs import DataCache, Run, Stack
+from regexp.planning.data_cache import DataCache
+from regexp.planning.runs import Run, Stack
 from regexp.store.checkpoints import Checkpoint
 from regexp.store.store import Store
 

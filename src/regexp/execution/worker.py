@@ -8,9 +8,11 @@ import torch
 from regexp.config.user_code import importing_from
 from regexp.errors import RegexpError
 from regexp.execution.runner import Runner
+from regexp.planning.data_cache import DataCache
+from regexp.planning.files_read import have_changed
 from regexp.planning.identity import run_id
 from regexp.planning.plan import Plan
-from regexp.planning.runs import DataCache, Stack
+from regexp.planning.runs import Stack
 from regexp.store.store import Store
 
 
@@ -29,6 +31,7 @@ class Worker:
         if self.threads:
             torch.set_num_threads(self.threads)
         with importing_from(self.config_dir):
-            if any(run_id(run.spec, data(run.spec).fingerprint) != run.id for run in stack.runs):
+            ids = [run_id(r.spec, data.summary(r.spec).fingerprint, r.files) for r in stack.runs]
+            if ids != [run.id for run in stack.runs] or have_changed(stack.runs[0].files):
                 raise RegexpError("The code or the data has changed since the job was queued.")
             Runner(Store(self.runs_dir), data).run([stack])

@@ -36,7 +36,7 @@ def code_hash(spec: Settings) -> str:
 
 def model_provenance(model: Settings) -> dict[str, str]:
     """Returns a hash of the user's files that define the model. An upgrade leaves it as it is."""
-    own = _own_sources(model)
+    own = own_sources(model)
     return (
         {MODEL_CODE: digest({name: syntax_hash(text) for name, text in own.items()})} if own else {}
     )
@@ -44,14 +44,15 @@ def model_provenance(model: Settings) -> dict[str, str]:
 
 def has_changed(model: Settings, provenance: Mapping[str, Any]) -> bool:
     """Whether the user's model is no longer the one that a stored run was trained with."""
-    now = model_provenance(model) | {MODEL_TEXT: digest(_own_sources(model))}
+    now = model_provenance(model) | {MODEL_TEXT: digest(own_sources(model))}
     return any(
         provenance[key] != now.get(key) for key in (MODEL_CODE, MODEL_TEXT) if key in provenance
     )
 
 
-def _own_sources(model: Settings) -> dict[str, str]:
-    texts = {} if is_built_in(model) else _sources([class_named(model[TARGET]).__module__])
+def own_sources(component: Settings) -> dict[str, str]:
+    """Returns the text of the user's modules that make up a component, by name."""
+    texts = {} if is_built_in(component) else _sources([class_named(component[TARGET]).__module__])
     return {name: text for name, text in texts.items() if name.partition(".")[0] != "regexp"}
 
 

@@ -1,14 +1,16 @@
 """A run's id: a hash of its settings, its data, and the code and files that decide its result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from regexp.planning.code import code_hash, digest
 from regexp.stack.components import TARGET, Field, Settings, fields_of
 
 
-def run_id(spec: Settings, data_fingerprint: str) -> str:
-    return digest([without(spec, lambda field: not field.named), data_fingerprint, code_hash(spec)])
+def run_id(spec: Settings, data_fingerprint: str, files: Mapping[str, str]) -> str:
+    """`files` has a hash of each file that the run's components read. Their paths do not count."""
+    settings = without(spec, lambda field: not field.named)
+    return digest([settings, data_fingerprint, code_hash(spec), sorted(files.values())])
 
 
 def without(settings: Any, dropped: Callable[[Field], bool]) -> Any:

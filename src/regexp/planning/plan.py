@@ -1,9 +1,7 @@
 """From a request to a plan: runs with ids, their manifest, and the stacks still to train."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from regexp.backends.devices import choose_device
 from regexp.config.expansion import Expansion, PlannedRun
@@ -12,14 +10,19 @@ from regexp.config.request import Request
 from regexp.config.user_code import importing_from
 from regexp.datasets.sources import MissingDataError
 from regexp.errors import UsageError
-from regexp.planning.code import digest
-from regexp.planning.identity import run_id, without
-from regexp.planning.runs import DataCache, Run, Stack
-from regexp.planning.stacking import stacks_of
+from regexp.planning import defaults, naming
+from regexp.planning.data_cache import DataCache
+from regexp.planning.files_read import files_read, own_components
+from regexp.planning.hardware import Hardware
+from regexp.planning.identity import run_id
+from regexp.planning.runs import Run, Stack
+from regexp.planning.stacking import checked_sizes, family_of, stacks_of
 from regexp.report.outline import outline_of
-from regexp.stack.components import Settings
 from regexp.store.records import Entry, Manifest
 from regexp.store.store import Store
+
+# A dry run checks no model above this size, since merely building it would take gigabytes.
+MAX_PARAMETERS_IN_A_DRY_RUN = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,8 @@ class Plan:
     missing: list[str]
     """Data sets that a dry run would have to download. Its runs then have no ids."""
     launcher: Launcher | None
-
-    @property
-    def notes(self) -> list[str]:
-        """What was made of the data."""
-        datasets = {digest(run.spec["dataset"]): run.spec for run in self.runs}.values()
-        return list(dict.fromkeys(note for spec in datasets for note in self.data(spec).notes))
+    notes: list[str]
+    """What was made of the data and of the model."""
 
     @property
     def replaced(self) -> dict[str, list[str]]:
@@ -56,7 +55,7 @@ class Plan:
 
 
 def make_plan(request: Request, data: DataCache | None = None) -> Plan:
-    """Every check happens here, before anything is trained or written."""
+    """Makes every check, before anything is trained or written."""
     launcher = launcher_of(request)
     outline_of(request.config["report"])
     store, data = Store(request.config["runs_dir"]), data or DataCache()
@@ -65,40 +64,68 @@ def make_plan(request: Request, data: DataCache | None = None) -> Plan:
         planned = expansion.runs
         _check_devices(planned)
         missing = _load_data(planned, data, download=not request.dry_run)
-        runs = [] if missing else _identify(request, planned, data, store)
-        ids = [run.id for run in runs] or [""] * len(planned)
-        entries = [
-            Entry(id=id_, arm=c.arm, seed=c.spec["seed"], settings=c.settings, options=c.options)
-            for id_, c in zip(ids, planned, strict=True)
-        ]
-        runs = list({run.id: run for run in runs}.values())
-        stacks = stacks_of(runs, entries, data, store.is_finished)
-        suffix = _trial_suffix(request, planned)
-    default_name = f"{request.experiment or request.composer.root}-{request.budget}{suffix}"
+        ready = [] if missing else planned
+        runs, entries, stacks, notes = _plan_runs(request, ready, data, store, launcher)
+        is_trial = naming.is_trial(request, planned)
+        name = request.config["name"] or naming.default_name(
+            request, planned, None if missing else data, is_trial
+        )
     manifest = Manifest(
-        name=request.config["name"] or default_name,
+        name=name,
         experiment=request.experiment,
         budget=request.budget,
-        is_trial=bool(suffix),
+        is_trial=is_trial,
         command=request.command(request.composer.root, request.words),
         axes=expansion.axes,
         report=request.config["report"],
-        entries=entries,
+        entries=entries or [_entry("", each) for each in planned],
     )
-    return Plan(request, store, manifest, runs, stacks, data, missing, launcher)
+    return Plan(request, store, manifest, runs, stacks, data, missing, launcher, notes)
+
+
+def _plan_runs(
+    request: Request,
+    planned: Sequence[PlannedRun],
+    data: DataCache,
+    store: Store,
+    launcher: Launcher | None,
+) -> tuple[list[Run], list[Entry], list[Stack], list[str]]:
+    notes: list[str] = []
+    planned = list(defaults.with_inputs_for_the_model(planned, data, notes))
+    planned = defaults.without_rescaling(planned, request, notes)
+    hardware = Hardware([each.spec for each in planned], data, launcher)
+    planned = list(defaults.on_hardware(planned, hardware))
+    runs = _identify(request, planned, data, store)
+    entries = [_entry(run.id, each) for run, each in zip(runs, planned, strict=True)]
+    runs = list({run.id: run for run in runs}.values())
+
+    def sizes(family: Sequence[Run]) -> tuple[int, int]:
+        is_huge = hardware.parameter_count(family[0].spec) > MAX_PARAMETERS_IN_A_DRY_RUN
+        is_local = not (request.dry_run or (launcher and launcher.is_cluster))
+        return (1, 1) if is_huge and request.dry_run else checked_sizes(family, data, is_local)
+
+    stacks = stacks_of(runs, entries, data, store.is_finished, sizes)
+    of_data = [note for run in runs for note in data.summary(run.spec).notes]
+    return runs, entries, stacks, list(dict.fromkeys([*of_data, *notes]))
+
+
+def _entry(id_: str, run: PlannedRun) -> Entry:
+    return Entry(
+        id=id_, arm=run.arm, seed=run.spec["seed"], settings=run.settings, options=run.options
+    )
 
 
 def _check_devices(planned: Sequence[PlannedRun]) -> None:
-    """Ahead of the other checks, which may wait for a download."""
-    for name in {each.spec["trainer"]["device"] for each in planned}:
+    """Checks the devices first, because the other checks may wait for a download."""
+    for name in {each.spec["trainer"]["device"] for each in planned} - {"auto"}:
         choose_device(name, needs_float64=False)
 
 
 def _load_data(planned: Sequence[PlannedRun], data: DataCache, download: bool) -> list[str]:
     missing: list[str] = []
-    for dataset in {digest(each.spec["dataset"]): each.spec for each in planned}.values():
+    for dataset in {DataCache.key(each.spec): each.spec for each in planned}.values():
         try:
-            data(dataset)
+            data.summary(dataset)
         except MissingDataError as error:
             if not download:
                 missing.append(error.source.name)
@@ -113,6 +140,7 @@ def _identify(
     request: Request, planned: Sequence[PlannedRun], data: DataCache, store: Store
 ) -> list[Run]:
     runs: list[Run] = []
+    files: dict[str, dict[str, str]] = {}
     by_arm_and_seed: dict[tuple[str, int], list[str]] = {}
     for each in planned:
         spec = each.spec
@@ -122,11 +150,11 @@ def _identify(
             else:
                 source = store.find(source).id
             spec = spec | {"trainer": spec["trainer"] | {"init_from": source}}
-        runs.append(
-            Run(
-                run_id(spec, data(spec).fingerprint), spec, request.command("train", each.overrides)
-            )
-        )
+        family = family_of(spec, data) if own_components(spec) else ""
+        if family and family not in files:
+            files[family] = files_read(spec, data(spec), request.composer.config_dir)
+        read, command = files.get(family, {}), request.command("train", each.overrides)
+        runs.append(Run(run_id(spec, data.summary(spec).fingerprint, read), spec, command, read))
         by_arm_and_seed.setdefault((each.arm, spec["seed"]), []).append(runs[-1].id)
     return runs
 
@@ -138,26 +166,3 @@ def _only(runs: list[str], arm: str) -> str:
             f"seed, but it has {len(runs)}. SweepConfig one value at a time."
         )
     return runs[0]
-
-
-def _trial_suffix(request: Request, planned: Sequence[PlannedRun]) -> str:
-    """Empty unless the command changes the runs, so a trial never overwrites the real figure."""
-    overlays = tuple(o for o in request.overlays if o.startswith(("+exp=", "budget=")))
-    config = request.composer.compose(overlays)
-    if config["sweep"] == request.config["sweep"]:
-        if not request.overrides and overlays == request.overlays:
-            return ""
-        plain = replace(request, overlays=overlays, overrides=(), config=config)
-        with suppress(UsageError):  # an experiment may need its overrides
-            if request.composer.root == "train" and _content(Expansion(plain).runs) == _content(
-                planned
-            ):
-                return ""
-    return f"-{_content(planned)}"
-
-
-def _content(planned: Sequence[PlannedRun]) -> str:
-    def named(spec: Settings) -> Any:
-        return spec | {"trainer": without(spec["trainer"], lambda field: not field.named)}
-
-    return digest(sorted(digest([each.arm, named(each.spec)]) for each in planned), length=6)

@@ -9,9 +9,11 @@ import torch
 from regexp.backends.devices import device_for
 from regexp.datasets.data import Data, Examples
 from regexp.errors import UsageError
+from regexp.models.modules.network import ModuleNetwork
 from regexp.stack.components import TARGET, Settings, build, is_built_in, step_components
 from regexp.stack.network import ForwardHooks
 from regexp.stack.problem import Problem
+from regexp.stack.streams import Streams
 from regexp.training.evaluation import objective
 from regexp.training.learner import Learner
 from regexp.training.model import is_stackable
@@ -22,9 +24,10 @@ EXAMPLES = 4
 def preflight(specs: Sequence[Settings], data: Data) -> Learner:
     """Checks runs that could share a stack, and returns one of them built on a few examples."""
     spec = specs[-1]
-    with explaining_failures(spec, data):
+    with explaining_failures(spec, data.input_shape):
         learner = small_learner([spec], data)
         _check_components(specs, _problem(learner, data))
+        _check_ids_stay_whole(specs, learner)
         _check_outputs(learner)
         if is_stackable(spec["model"]) and not all(map(is_built_in, step_components(spec))):
             _check_members_stay_apart(small_learner([spec] * 2, data))
@@ -38,7 +41,7 @@ def small_learner(specs: Sequence[Settings], data: Data) -> Learner:
 
 
 @contextmanager
-def explaining_failures(spec: Settings, data: Data) -> Iterator[None]:
+def explaining_failures(spec: Settings, input_shape: tuple[int, ...]) -> Iterator[None]:
     """Turns any error into a `UsageError`, and leaves torch's random generator as it was."""
     try:
         with torch.random.fork_rng(devices=[]):
@@ -48,7 +51,7 @@ def explaining_failures(spec: Settings, data: Data) -> Iterator[None]:
     except Exception as error:  # A component may be the user's, and may raise anything.
         raise UsageError(
             f"{spec['model'][TARGET]} and the chosen methods fail on examples of shape "
-            f"{list(data.input_shape)}: {type(error).__name__}: {error}"
+            f"{list(input_shape)}: {type(error).__name__}: {error}"
         ) from error
 
 
@@ -86,6 +89,25 @@ def _check_components(specs: Sequence[Settings], problem: Problem) -> None:
     for group in ("regularizer", "augmentation", "probe"):
         for name in specs[0][group]:
             build([spec[group][name] for spec in specs]).check(problem)
+
+
+@torch.no_grad()
+def _check_ids_stay_whole(specs: Sequence[Settings], learner: Learner) -> None:
+    """Refuses methods that change the inputs, if the model uses those as indices."""
+    if not (isinstance(learner.network, ModuleNetwork) and learner.network.traces[True].takes_ids):
+        return
+    x = learner.data.train.inputs(slice(None)).cpu() + 1
+    x, streams = x.expand(len(specs), *x.shape[1:]), Streams([0], x.device, x.dtype)
+    changing = list(specs[0]["augmentation"])
+    for name in specs[0]["regularizer"]:
+        regularizer = build([spec["regularizer"][name] for spec in specs])
+        noisy = regularizer.activation(x.clone(), "input", streams(name))
+        changing += [] if isinstance(noisy, torch.Tensor) and torch.equal(noisy, x) else [name]
+    if changing:
+        raise UsageError(
+            f"The model takes its inputs as ids, and {changing[0]} would turn them into other ids. "
+            "Choose a method that acts on the weights or on hidden activations."
+        )
 
 
 @torch.no_grad()

@@ -1,11 +1,10 @@
-"""What planning hands to training: runs, grouped into stacks, and the data they load."""
+"""What planning hands to execution: runs, grouped into stacks."""
 
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from regexp.datasets.data import Data
 from regexp.planning.code import digest
-from regexp.stack.components import Settings, build
+from regexp.stack.components import Settings
 
 
 @dataclass(frozen=True)
@@ -14,6 +13,8 @@ class Run:
     spec: Settings
     command: str
     """Trains this run alone."""
+    files: Mapping[str, str]
+    """A hash of each file that the user's components read, by its path."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,3 @@ class Stack:
     @property
     def key(self) -> str:
         return digest([run.id for run in self.runs])
-
-
-@dataclass
-class DataCache:
-    """Each data set that a command uses, loaded once."""
-
-    loaded: dict[str, Data] = field(default_factory=dict)
-
-    @staticmethod
-    def key(spec: Settings) -> str:
-        return json.dumps(spec["dataset"], sort_keys=True)
-
-    def __call__(self, spec: Settings) -> Data:
-        if (key := self.key(spec)) not in self.loaded:
-            self.loaded[key] = build([spec["dataset"]]).load()
-        return self.loaded[key]

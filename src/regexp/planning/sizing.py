@@ -1,11 +1,11 @@
 """How many runs a stack may hold, and how many stacks may share a GPU."""
 
-from collections.abc import Sequence
-
+import psutil
 import torch
 
 from regexp.backends.choice import captures
 from regexp.datasets.data import Data
+from regexp.errors import UsageError
 from regexp.training.learner import Learner
 from regexp.training.model import is_stackable
 
@@ -16,20 +16,33 @@ MAX_MEMBERS = {"cpu": 512, "mps": 1024, "cuda": 1024}
 # On a CPU a stack is quickest while a step's tensors stay near the cache.
 CPU_STEP_BYTES = 2**27
 MAX_STACKS_ON_A_GPU = 4
+MARGIN = 2  # The estimates are on the high side, and a run that might fit is not refused.
 
 
-def stack_size(learner: Learner, data: Sequence[Data]) -> int:
-    """Returns the most members for a stack of runs like `learner`, which have these data sets."""
+def stack_size(learner: Learner, data: Data, differs: bool) -> int:
+    """Returns the most members for a stack of runs like `learner`.
+
+    `data` is that of one run, and `differs` says whether the runs have different data sets.
+    """
     if not is_stackable(learner.specs[0]["model"]):
         return 1
     trainer, most = learner.trainer, MAX_MEMBERS[learner.device.type]
-    member_bytes = step_bytes(learner, len(data[0].train))
+    member_bytes = step_bytes(learner, len(data.train))
     if learner.device.type == "cpu":
         most = min(most, CPU_STEP_BYTES // member_bytes)
         member_bytes += CHECKPOINT_COPIES * (learner.parameters.flat.nbytes + _state_bytes(learner))
-    if len({member.fingerprint for member in data}) > 1:
-        member_bytes += data[0].nbytes
+    if differs:  # Each member's data is held as it was loaded, and again in the stack's tensors.
+        member_bytes += 2 * data.nbytes
     return max(1, min(trainer.stack_size or most, int(trainer.memory_gb * 2**30 / member_bytes)))
+
+
+def check_batch_fits(learner: Learner, examples: int) -> None:
+    needed = step_bytes(learner, examples)
+    if learner.device.type == "cpu" and needed > MARGIN * psutil.virtual_memory().total:
+        raise UsageError(
+            f"One step would take about {needed / 2**30:,.0f} GB, which is more than this machine "
+            "has. Give a smaller trainer.batch_size, with an optimizer that takes batches."
+        )
 
 
 def stacks_at_once(learner: Learner, members: int, examples: int) -> int:

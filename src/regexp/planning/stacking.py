@@ -1,18 +1,21 @@
-"""Group runs into stacks: those that differ only in numbers, up to what memory allows."""
+"""Groups runs into stacks: those that differ only in numbers, up to what memory allows."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from regexp.datasets.data import Data
 from regexp.planning.code import digest
+from regexp.planning.data_cache import DataCache
 from regexp.planning.identity import without
 from regexp.planning.preflight import preflight
-from regexp.planning.runs import DataCache, Run, Stack
-from regexp.planning.sizing import stack_size, stacks_at_once
+from regexp.planning.runs import Run, Stack
+from regexp.planning.sizing import check_batch_fits, stack_size, stacks_at_once
 from regexp.stack.components import Settings
 from regexp.store.records import Entry
+
+Sizes = Callable[[Sequence[Run]], tuple[int, int]]
+"""For runs of one family, how many a stack may hold and how many stacks may train at once."""
 
 
 def stacks_of(
@@ -20,8 +23,9 @@ def stacks_of(
     entries: Sequence[Entry],
     data: DataCache,
     is_finished: Callable[[str], bool],
+    sizes: Sizes,
 ) -> list[Stack]:
-    """The stacks with work left, seeds outermost so that a first picture exists early.
+    """Returns the stacks with work left, seeds outermost so that a first picture exists early.
 
     Finished runs keep their places. Every process then forms the same stacks, and locks by them.
     """
@@ -30,16 +34,13 @@ def stacks_of(
     families = defaultdict(list)
     for run in runs:
         waves[run.id] = waves.get(run.spec["trainer"]["init_from"], -1) + 1
-        families[_family(run.spec, data(run.spec)), waves[run.id]].append(run)
+        families[family_of(run.spec, data), waves[run.id]].append(run)
     stacks = []
     for (kind, wave), family in families.items():
         if all(is_finished(run.id) for run in family):
             continue
         family.sort(key=lambda run: run.spec["seed"])
-        datasets = [data(run.spec) for run in family]
-        learner = preflight([run.spec for run in family], datasets[0])
-        most = stack_size(learner, datasets)
-        at_once = stacks_at_once(learner, min(most, len(family)), len(datasets[0].train))
+        most, at_once = sizes(family)
         size = math.ceil(len(family) / math.ceil(len(family) / most))
         for start in range(0, len(family), size):
             members = tuple(family[start : start + size])
@@ -49,11 +50,20 @@ def stacks_of(
     return sorted(stacks, key=lambda stack: (stack.wave, stack.runs[0].spec["seed"]))
 
 
-def _family(spec: Settings, data: Data) -> str:
-    """What the members of a stack have in common. Their data need only agree in shape."""
+def checked_sizes(family: Sequence[Run], data: DataCache, is_local: bool) -> tuple[int, int]:
+    """Checks a family of runs, and returns its `Sizes`."""
+    specs, first = [run.spec for run in family], data(family[0].spec)
+    learner, examples = preflight(specs, first), len(first.train)
+    if is_local:
+        check_batch_fits(learner, examples)
+    most = stack_size(learner, first, len({data.summary(spec).fingerprint for spec in specs}) > 1)
+    return most, stacks_at_once(learner, min(most, len(family)), examples)
+
+
+def family_of(spec: Settings, data: DataCache) -> str:
+    """Hashes what the members of a stack have in common. Their data need only agree in shape."""
     shared: dict[str, Any] = without(spec, lambda field: field.per_member)
-    shapes = [(s.x.shape, s.x.dtype.str, s.y.shape) for s in (data.train, data.val, data.test)]
-    shared["dataset"] = [shapes, data.classes, sorted(data.fitted), data.plane is None]
+    shared["dataset"] = data.summary(spec).layout
     shared["seed"] = shared["trainer"]["init_from"] = None
     return digest(shared)
 

@@ -19,6 +19,11 @@ def imported_names(source: str, package: str) -> list[str]:
     return list(_imports(_parsed(source), package))
 
 
+def string_literals(source: str) -> list[str]:
+    constants = (node for node in ast.walk(_parsed(source)) if isinstance(node, ast.Constant))
+    return [node.value for node in constants if isinstance(node.value, str)]
+
+
 @cache
 def _parsed(source: str) -> ast.Module:
     return ast.parse(source)

@@ -1,4 +1,4 @@
-"""Stochastic depth (Huang et al., 2016): x + Z f(x) / p, with Z ~ Bernoulli(p), in a residual block.
+"""Stochastic depth (Huang et al., 2016): a block gives x + Z f(x) / p, with Z ~ Bernoulli(p).
 
 The l-th of L blocks is kept with probability p = 1 - rate · l / L. Dividing by p keeps the mean, so
 testing needs no rescaling.

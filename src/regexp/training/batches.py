@@ -101,7 +101,7 @@ class StackData:
     @cached_property
     def target_variance(self) -> Tensor:
         """For a regression, the variance of each member's training targets."""
-        return self.train.y.var(1, correction=0).sum(-1)[self._owner]
+        return self.train.y.var(1, correction=0).sum(-1)[self.train.owner]
 
     @property
     def first_fitted(self) -> Fitted:
@@ -121,7 +121,10 @@ class StackData:
         return tensor.to(self._device, self._dtype if tensor.is_floating_point() else None)
 
     def _split(self, name: str) -> Split:
-        splits = [getattr(data, name) for data in self._distinct]
+        splits, owner = [getattr(data, name) for data in self._distinct], self._owner
+        # Data sets that differ only in their training rows hold one test set between them.
+        if all(each.x is splits[0].x and np.array_equal(each.y, splits[0].y) for each in splits):
+            splits, owner = splits[:1], owner.new_zeros(1)
         uniform = np.ones(len(splits[0])) / max(len(splits[0]), 1)
         y, classes = self.on_device([split.y for split in splits]), len(self.members[0].classes)
         is_small = y.ndim == 2 and y.numel() * classes <= MAX_ONE_HOT_FLOATS
@@ -129,6 +132,6 @@ class StackData:
             x=self.on_device([split.x for split in splits]),
             y=_one_hot(y, classes, self._dtype) if is_small else y,
             weight=self.on_device([uniform if s.weight is None else s.weight for s in splits]),
-            owner=self._owner,
+            owner=owner,
             classes=classes,
         )

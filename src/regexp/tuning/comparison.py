@@ -16,8 +16,8 @@ from regexp.errors import RegexpError, UsageError
 from regexp.execution.experiment import execute, started, train_missing
 from regexp.execution.observer import Observer
 from regexp.planning.code import digest
+from regexp.planning.data_cache import DataCache
 from regexp.planning.plan import Plan, make_plan
-from regexp.planning.runs import DataCache
 from regexp.quoting import as_override, as_text
 from regexp.report.output import Output
 from regexp.stack.fields import Whole

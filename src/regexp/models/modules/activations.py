@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import get_gradient_edge
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
@@ -89,6 +90,11 @@ class ActivationHooks(TorchFunctionMode):
         size = _size(x)
         visit = min(alike, key=lambda each: float((each.size - size).abs()))
         return visit.call, visit.number
+
+
+def backward(total: Tensor) -> None:
+    """Does what `total.backward()` does, but without switching off torch's function modes."""
+    torch.autograd.backward([get_gradient_edge(total)], [torch.ones_like(total)])
 
 
 def _size(x: Tensor) -> Tensor:

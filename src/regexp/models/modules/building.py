@@ -1,6 +1,8 @@
 """Builds the network for an `nn.Module` class, and traces a second copy of a user's module."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -29,24 +31,27 @@ class ModuleBuilder:
         traces = self.traces()
         if not undoes_softmax:
             traces = {mode: replace(each, ends_in=None) for mode, each in traces.items()}
-        module, state = self.module(seed, traces[False].needs_integers)
+        module, state = self._started(seed, traces[False].needs_integers)
         _check(module)
         return ModuleNetwork(module, self.outputs, traces, state)
 
-    def module(self, seed: int, needs_integers: bool = False) -> tuple[nn.Module, ModuleState]:
+    def _started(self, seed: int, needs_integers: bool) -> tuple[nn.Module, ModuleState]:
+        """Builds the module, gives its lazy layers their shapes, and shows it some examples."""
         x = self.examples.long() if needs_integers else self.examples
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            module = self._placed()
-            with torch.no_grad():
-                if any(map(nn.parameter.is_lazy, module.state_dict(keep_vars=True).values())):
-                    _materialize(module, x[:TRACED_EXAMPLES].clone())
-                state = ModuleState(module, x.device)
-                if hasattr(module, "start_from_data"):
-                    module.start_from_data(x.clone())  # type: ignore[operator]
+        with _seeded(seed), torch.no_grad():
+            module = self._new()
+            if any(map(nn.parameter.is_lazy, module.state_dict(keep_vars=True).values())):
+                _materialize(module, x[:TRACED_EXAMPLES].clone())
+            state = ModuleState(module, x.device)
+            _start_from_data(module, x)
         return module, state
 
-    def _placed(self) -> nn.Module:
+    def constructed(self, seed: int) -> nn.Module:
+        """Returns the module as its constructor leaves it."""
+        with _seeded(seed):
+            return self._new()
+
+    def _new(self) -> nn.Module:
         kind, shape = class_named(self.settings[TARGET]), tuple(self.examples.shape[1:])
         with torch.no_grad():
             module: nn.Module = kind(
@@ -62,24 +67,35 @@ class ModuleBuilder:
         known = _TRACES.setdefault(class_named(self.settings[TARGET]), {})
         key = json.dumps([self.settings, self.examples.shape[1:], self.outputs])
         if key not in known:
-            known[key] = {training: self._trace(training) for training in (False, True)}
+            found = {False: Trace(), True: Trace()}
+            for training, each in found.items():
+                self.trace(training, each)
+            known[key] = found
         return known[key]
 
-    def _trace(self, training: bool) -> Trace:
+    def trace(self, training: bool, found: Trace) -> None:
         """Runs a copy, since a pass may change a module in ways that nothing can undo."""
-        found, x = Trace(), self.examples[:TRACED_EXAMPLES]
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
-            module = self._placed()
+        with _seeded(0):
+            module = self._new()
             frozen = parts_in_eval(module)
-            if hasattr(module, "start_from_data"):
-                with torch.no_grad():
-                    module.start_from_data(self.examples.clone())  # type: ignore[operator]
+            _start_from_data(module, self.examples)
             module.train(training)
             for path in frozen:
                 module.get_submodule(path).training = False
-            trace(module, x.clone(), self.outputs, found)
-        return found
+            trace(module, self.examples[:TRACED_EXAMPLES].clone(), self.outputs, found)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@torch.no_grad()
+def _start_from_data(module: nn.Module, x: Tensor) -> None:
+    if callable(start := getattr(module, "start_from_data", None)):
+        start(x.clone())
 
 
 def _materialize(module: nn.Module, x: Tensor) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from regexp.errors import RegexpError
-from regexp.models.modules.activations import ActivationHooks
+from regexp.models.modules.activations import ActivationHooks, backward
 from regexp.models.modules.decay import never_decayed, not_weights
 from regexp.models.modules.outputs import as_logits, main_output
 from regexp.models.modules.state import ModuleState
@@ -78,7 +79,9 @@ class ModuleNetwork(Network):
             activations.in_backward = True
         total = loss.sum()
         if total.requires_grad:
-            self._run(lambda: torch.autograd.backward(total), activations, weights)
+            self._run(
+                partial(backward, total) if activations else total.backward, activations, weights
+            )
         for name in (name for name, p in self._frozen.items() if p.grad is not None):
             raise RegexpError(
                 f"The model unfroze {name} during training. Let it start with requires_grad=True, "

@@ -9,7 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from regexp.models.modules.activations import ACTIVATIONS, RECTIFIERS, Call, CallCounter, Role
+from regexp.models.modules.activations import (
+    ACTIVATIONS,
+    RECTIFIERS,
+    Call,
+    CallCounter,
+    Role,
+    backward,
+)
 from regexp.models.modules.outputs import main_output
 
 PRODUCTS = ("mul", "mul_", "__mul__", "__rmul__", "__imul__", "multiply", "lerp", "addcmul")
@@ -31,6 +38,8 @@ class Trace:
     """Whether it does so without converting them itself."""
     recomputes: bool = False
     """Whether the backward pass repeats activations, as activation checkpointing does."""
+    values: int = 0
+    """How many the module returned for the traced examples."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +57,13 @@ class _Origin:
 
 def trace(module: nn.Module, x: Tensor, outputs: int, found: Trace) -> None:
     """Fills in `found`, as far as the pass gets if it raises. The pass may change the module."""
-    tracer = _Tracer(module, x, found)
+    tracer = _Tracer(x, found)
     with torch.set_grad_enabled(module.training), tracer:
         scores = main_output(module(x), len(x), outputs)
         tracer.in_backward = True
         if scores.requires_grad:
-            torch.autograd.backward(scores.sum())
+            backward(scores.sum())
+    found.values = scores.numel()
     rows = scores.detach().reshape(len(x), -1).float()
     if (rows >= 0).all() and torch.allclose(rows.sum(1), rows.new_ones(()), atol=1e-5):
         found.ends_in = "softmax"
@@ -64,16 +74,16 @@ def trace(module: nn.Module, x: Tensor, outputs: int, found: Trace) -> None:
 class _Tracer(TorchFunctionMode):
     """An activation is hidden if its output goes into a layer of weights, and not as a gate."""
 
-    def __init__(self, module: nn.Module, x: Tensor, found: Trace) -> None:
+    def __init__(self, x: Tensor, found: Trace) -> None:
         super().__init__()
         self._found, self._calls, self.in_backward = found, CallCounter(), False
         self._overwriting: set[Call] = set()
         # Each tensor is kept beside its origin, or Python would give its id to another.
         self._origins = {id(x): (x, _Origin(has_data=True))}
-        for weight in module.parameters():
-            self._origins[id(weight)] = weight, _Origin(has_weights=weight.ndim > 1)
 
     def origin(self, tensor: Tensor) -> _Origin:
+        if isinstance(tensor, nn.Parameter):
+            return _Origin(has_weights=tensor.ndim > 1)
         return self._origins.get(id(tensor), (tensor, _Origin()))[1]
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
