@@ -52,12 +52,8 @@ def test_auto_keeps_small_models_on_the_cpu(monkeypatch):
     monkeypatch.setattr(hardware, "has_accelerator", lambda: True)
     assert set(chosen(f"{PLANE} model.hidden=[10] seed=range(100)", "device")) == {"cpu"}
     assert set(chosen(IMAGES, "device")) == {"auto"}
-    assert set(
-        chosen(
-            f"{IMAGES} model=lenet model=convnet model.channels=[8,8] model.kernels=[5,5] model.strides=[1,1] dataset.train_size=90",
-            "device",
-        )
-    ) == {"auto"}
+    few_weights = "model=convnet model={channels:[8,8],kernels:[5,5],strides:[1,1]}"
+    assert chosen(f"{IMAGES} {few_weights} dataset.train_size=90", "device") == ["auto"]
 
 
 def test_a_card_that_torch_cannot_run_is_skipped_or_named(monkeypatch, caplog):
@@ -137,7 +133,7 @@ def test_load_model_takes_a_device():
         ("model.hidden=[2000000,2000000]", "model.hidden"),
         (f"{IMAGES} model=preact_resnet18 model.widths=[900000]", "model.widths"),
         (
-            "dataset=rings dataset.train_size=1000000 model.hidden=[900000] trainer.batch_size=null",
+            "dataset=rings dataset.train_size=100000 model.hidden=[900000] trainer.batch_size=null",
             "batch_size",
         ),
     ],

@@ -112,8 +112,19 @@ def test_the_paper_budget_of_mixup_is_the_papers_recipe():
 
 @pytest.mark.parametrize("experiment", options("exp"))
 def test_every_experiment_has_a_larger_paper_budget(experiment):
-    quick, paper = (specs(f"+exp={experiment} budget={budget}") for budget in ("quick", "paper"))
-    assert paper != quick
+    def sizes(budget):
+        """The seeds, and the most examples, passes and hidden units, of any arm and value."""
+        plain = Expansion(read_requests(COMPOSER, [f"+exp={experiment}", f"budget={budget}"])[0])
+        runs = [run.spec for run in plain.runs]
+        examples = max(spec["dataset"]["train_size"] or math.inf for spec in runs)
+        passes = max(spec["trainer"]["epochs"] or spec["trainer"]["steps"] for spec in runs)
+        units = max(sum(spec["model"].get("hidden", [0])) for spec in runs)
+        return np.array([len({spec["seed"] for spec in runs}), examples, passes, units])
+
+    quick, paper = sizes("quick"), sizes("paper")
+    # With all of the data, a full-size run can afford fewer seeds and epochs.
+    assert (paper > quick).any()
+    assert (paper >= quick).all() or paper[1] > quick[1]
 
 
 def test_the_gpu_budget_starts_from_the_paper_budget():

@@ -17,12 +17,12 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     lenient = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
     try:
         return TypeAdapter(kind, config=lenient)
-    except PydanticUserError:  # a dataclass brings its own config
+    except PydanticUserError:  # A dataclass brings its own config.
         return TypeAdapter(kind)
 
 
 def checked(kind: Any, value: Any, key: str) -> Any:
-    """`value` coerced to `kind`, so that 1 and 1.0 name the same run."""
+    """Returns `value` coerced to `kind`, so that 1 and 1.0 name the same run."""
     try:
         result = _adapter(kind).validate_python(value)
     except ValidationError as error:

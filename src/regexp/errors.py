@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class RegexpError(Exception):
-    """A failure whose message names the cause and the mend."""
+    """A failure whose message names the cause and the remedy."""
 
     exit_status = 1
 
@@ -21,7 +21,7 @@ class StoppedError(RegexpError):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence with the closest of `known` to `word`, or with all of them."""
+    """Returns a sentence that offers the closest of `known` to `word`, or lists them all."""
     options = sorted(set(known))
     if close := difflib.get_close_matches(word.lower(), options, n=1):
         return f"Did you mean {close[0]}?"

@@ -54,7 +54,7 @@ class Compilation:
 
 
 def traced(run: Callable[[], Any]) -> tuple[fx.GraphModule, Any]:
-    """The operations of one call, and its result."""
+    """Calls `run` once, and returns its operations as a graph, with its result."""
     from torch.fx.experimental.proxy_tensor import make_fx
 
     results = []

@@ -22,7 +22,7 @@ _LATEST: dict[torch.cuda.Stream, torch.cuda.CUDAGraph] = {}
 
 
 class CaptureError(RegexpError):
-    """It ends the command: after a spoilt capture, torch cannot make another."""
+    """Ends the command, because after a failed capture torch cannot make another."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class CudaGraph:
 
 
 def _replaying(learner: Learner, work: Work, compiled: bool) -> Callable[[int], object]:
-    """A graph has fixed shapes, so each size of batch gets a graph of its own."""
+    """Captures `work` once for each size of batch, since a graph has fixed shapes."""
     by_batch_size: dict[int, _Replay] = {}
 
     def replay(step: int) -> None:
@@ -61,7 +61,7 @@ def _clear_cublas_workspaces() -> None:
 
 
 def release_graphs() -> None:
-    """Give back their memory, and all that is cached: a capture cannot reclaim that by itself."""
+    """Frees the graphs' memory and torch's cache, which a later capture could not reclaim."""
     if torch.cuda.is_initialized():
         _LATEST.clear()
         gc.collect()
@@ -70,7 +70,10 @@ def release_graphs() -> None:
 
 
 class _Replay:
-    """The first steps run as they are, to fill the inputs and let the libraries choose kernels."""
+    """Runs the first steps eagerly, and from then on replays a graph.
+
+    The eager steps set up the static inputs, and let the libraries choose their kernels.
+    """
 
     def __init__(self, learner: Learner, work: Work, compiled: bool) -> None:
         self._inputs = StaticInputs(learner.streams)
@@ -93,13 +96,13 @@ class _Replay:
 
 
 def record(work: Callable[[], object]) -> Callable[[], None]:
-    """On the current stream, which cannot be the default one.
+    """Captures `work` on the current stream, which cannot be the default one.
 
-    `torch.cuda.graph` would wait for the whole device, and with it for the runs on other streams.
+    `torch.cuda.graph` would wait for the whole device, and so for the runs on other streams.
     """
     stream, graph = torch.cuda.current_stream(), torch.cuda.CUDAGraph()
     if torch.cuda.memory_reserved() > torch.cuda.get_device_properties().total_memory / 3:
-        torch.cuda.empty_cache()  # a capture cannot take back what the first steps left cached
+        torch.cuda.empty_cache()  # A capture cannot reuse what the first steps left cached.
     with _left_alone():
         graph.capture_begin(_LATEST[stream].pool() if stream in _LATEST else None, "thread_local")
         try:
@@ -122,8 +125,11 @@ def _end(graph: torch.cuda.CUDAGraph) -> None:
 
 @contextmanager
 def _left_alone() -> Iterator[None]:
-    """Collecting an old graph would spoil a capture, and later free the workspace that cuBLAS
-    keeps for the stream. Cleared on both sides, that workspace lies in the graph's own memory."""
+    """Holds off garbage collection during a capture, and clears cuBLAS's workspace around it.
+
+    Collecting an old graph would spoil the capture. Clearing the workspace on both sides puts it in
+    the graph's own memory, where nothing frees it while the graph is in use.
+    """
     collects = gc.isenabled()
     gc.disable()
     _clear_cublas_workspaces()

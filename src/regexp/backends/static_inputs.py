@@ -37,7 +37,7 @@ class StaticInputs(Streams):
         )
 
     def from_host(self, key: Hashable, at: Callable[[int], np.ndarray]) -> Tensor:
-        """As float64, which holds floats and indices alike."""
+        """Returns a static tensor for host values. It is float64, which also holds indices."""
         if key not in self._held:
             self._on_host.append(key)
             self._makers[key] = lambda step, _: at(step)
@@ -62,7 +62,7 @@ class StaticInputs(Streams):
             self._together().copy_(self.pinned(values), non_blocking=True)
 
     def _together(self) -> Tensor:
-        """What comes from the host lies in one tensor, so that a step needs one transfer."""
+        """Packs all that comes from the host into one tensor, so that a step needs one transfer."""
         if self._packed is None:
             held = [self._held[key] for key in self._on_host]
             self._packed = torch.cat([tensor.flatten() for tensor in held])

@@ -28,7 +28,7 @@ def complete(actions: list[str], commands: list[str]) -> None:
     # Hydra needs only the choices of options, and would stumble over sweeps and arms' keys.
     choices = [word for word in earlier if "=" in word and not set(word) & set(".,('\"")]
     os.environ["COMP_LINE"] = f"{shlex.quote(program)} {' '.join([*choices, last])}"
-    if sys.version_info >= (3, 14):  # its argparse rejects the help text of Hydra 1.3's parser
+    if sys.version_info >= (3, 14):  # Its argparse rejects a help text of Hydra 1.3.
         argparse.ArgumentParser._check_help = lambda *_: None
     try:
         composer = Composer(folders[-1] if folders else None, command)

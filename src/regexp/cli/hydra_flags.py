@@ -35,7 +35,7 @@ def _groups(composer: Composer) -> str:
 
 
 def show_config(composer: Composer, flags: argparse.Namespace) -> bool:
-    """Answer --cfg or --info, if one was given."""
+    """Answers --cfg or --info, and returns whether one was given."""
     if not (flags.cfg or flags.info):
         return False
     from regexp.config.request import read_requests

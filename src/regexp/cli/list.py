@@ -30,7 +30,7 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
 
 
 def _description(path: Path) -> str:
-    """An experiment's title, or a component's first comment."""
+    """Returns an experiment's title, or a component's first comment."""
     text = path.read_text("utf-8-sig", errors="replace")
     try:
         return str(yaml.safe_load(text)["report"]["title"])

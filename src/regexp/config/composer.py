@@ -1,4 +1,4 @@
-"""Hydra's part: find the YAML files and compose them. Nothing here imports torch."""
+"""Finds the YAML files and composes them with Hydra. Nothing here imports torch."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ Config = dict[str, Any]
 
 
 def built_in_conf() -> Path:
-    """Inside the package when installed from a wheel, and at the top of a checkout."""
+    """Returns the folder of built-in YAML files, which a wheel has inside the package."""
     package = Path(__file__).parents[1]
     return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
 
@@ -58,7 +58,7 @@ class Composer:
         self.hydra.show_info(kind, self.root, list(overrides))
 
     def load(self, overrides: Sequence[str]) -> DictConfig:
-        """The whole config, Hydra's own node included."""
+        """Returns the whole config, with Hydra's own node."""
         try:
             return self.loader.load_configuration(self.root, list(overrides), RunMode.RUN)
         except (
@@ -72,7 +72,7 @@ class Composer:
             raise UsageError(f"The config cannot be composed: {cause.strip()}") from error
 
     def compose(self, overlays: Sequence[str], choices: Mapping[str, Any] | None = None) -> Config:
-        """The job's config as plain values, with the chosen options under `choices`.
+        """Returns the job's config as plain values, with the chosen options under `choices`.
 
         A group that takes several options holds exactly those that `choices` lists for it.
         """
@@ -85,7 +85,9 @@ class Composer:
         return copy.deepcopy(config | self._settings(tuple(overlays), several))
 
     def _settings(self, overlays: tuple[str, ...], several: Mapping[str, Sequence[str]]) -> Config:
-        """Options of these groups do not affect one another, so each is composed once."""
+        """Returns the settings of the given options. Each is composed once, as none affects
+        another.
+        """
         known = self._known_settings.setdefault(overlays, {})
         new = [
             (g, name) for g, names in several.items() for name in names if (g, name) not in known

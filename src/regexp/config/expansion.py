@@ -72,7 +72,8 @@ class Expansion:
         wanted = {str(name) for value in values for name in _as_list(value)}
         for name in wanted - set(self._arms) if wanted else ["[]"]:
             raise UsageError(f"There is no arm {name}. {suggestion(name, self._arms)}")
-        for name in reversed(self._arms):  # an arm brings along the one that it starts from
+        # An arm brings along the one whose weights it starts from.
+        for name in reversed(self._arms):
             starts = [o.values[0] for o in self._arms[name] if o.key == "trainer.init_from"]
             wanted |= set(starts if name in wanted else [])
         return [name for name in self._arms if name in wanted]
@@ -191,8 +192,9 @@ class Expansion:
     def _shared_words(
         self, arm: str, options: Config, picked: dict[str, Override], applying: list[Override]
     ) -> list[str]:
-        """The overrides that single out these runs, short of their swept values."""
-        if self._request.composer.root != "train":  # its recipe is not train's, so spell it out
+        """Returns the overrides that single out these runs, apart from their swept values."""
+        # `train` has another recipe, so this one is spelled out.
+        if self._request.composer.root != "train":
             groups = [g for g in options if g in picked or (options[g] and g != "trainer")]
             words = [f"{group}={as_text(options[group])}" for group in groups]
             return words + [f"{o.key}={as_text(o.values[0])}" for o in applying if not o.swept]
@@ -203,7 +205,7 @@ class Expansion:
         return words + ([f"arms=[{as_text(arm)}]"] if len(self._arms) > 1 else [])
 
     def _refuse_unused(self, overrides: list[Override]) -> None:
-        """A recipe's key may lapse when a later override picks other options. No other key may."""
+        """Raises for an override that reaches no run, unless a later choice made it obsolete."""
         for override in overrides:
             group, _, rest = override.key.partition(".")
             if override.deletes and not _names_an_option(override):
@@ -226,7 +228,7 @@ class Expansion:
 
 
 def _options(group: str, names: list[str], overrides: list[Override]) -> list[str]:
-    """The options of a group that takes several. An arm adds those whose keys it sets."""
+    """Returns the options of a group that takes several. Setting a key in an arm adds one."""
     of_arm, removed = list[str](), set[str]()
     for override in overrides:
         head, option, *_ = *override.key.split("."), None
@@ -248,7 +250,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _is_a_choice(override: Override) -> bool:
-    """Adding or removing one option amends a choice, and does not replace it."""
+    """Whether an override chooses a group's options, and does not just add or remove one."""
     amends = override.key in MULTIPLE_GROUPS and (override.adds or override.deletes)
     return override.key in COMPONENT_GROUPS and (override.swept or not amends)
 

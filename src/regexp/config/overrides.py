@@ -41,7 +41,7 @@ class Override:
 
 
 def logspace(start: int | float, stop: int | float, count: int) -> ChoiceSweep:
-    """`count` values from `start` to `stop` in equal ratios, to three digits."""
+    """Sweeps `count` values from `start` to `stop` in equal ratios, rounded to three digits."""
     if min(start, stop) <= 0 or not 2 <= count <= MAX_RUNS:
         raise ValueError("give two positive ends and a count, as in logspace(1e-6,1e-2,9)")
     values = (start * (stop / start) ** (index / (count - 1)) for index in range(count))
@@ -83,7 +83,7 @@ def _parse(line: str, origin: Origin, parser: OverridesParser) -> Override:
 
 
 def _with_quoted_text(line: str) -> str:
-    """Paths and column names hold accents and brackets that Hydra takes only inside quotes."""
+    """Quotes a path or a name, since Hydra takes accents and brackets only inside quotes."""
     key, _, value = line.partition("=")
     is_text = key.endswith(("path", "target", "_dir", "name", "sheet"))
     if is_text and value not in ("", "null") and value[0] not in "'\"[" and "${" not in value:
@@ -92,12 +92,12 @@ def _with_quoted_text(line: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A float range accumulates rounding errors, which would reach labels and ids."""
+    """Removes the rounding errors of a float range, which would reach labels and ids."""
     return float(f"{value:.15g}") if isinstance(value, float) else value
 
 
 def _flatten(override: Override) -> Iterator[Override]:
-    """key={a: 1} is key.a=1."""
+    """Turns key={a: 1} into key.a=1."""
     value = override.values[0]
     if override.swept or not isinstance(value, dict) or not value:
         yield override

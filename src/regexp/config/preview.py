@@ -22,7 +22,7 @@ def preview(request: Request, part: str, package: str | None) -> str:
 
 
 def _job(request: Request) -> Config:
-    """A swept key has its first value. Every arm's regularizers and augmentations are listed."""
+    """Returns the first run's config, with the methods and probes of every arm."""
     with importing_from(request.composer.config_dir):
         runs = Expansion(request).runs
     config = request.config | runs[0].spec

@@ -71,7 +71,7 @@ class Request:
 
 
 def read_requests(composer: Composer, arguments: Sequence[str]) -> list[Request]:
-    """One request, or several if the command sweeps over experiments or budgets."""
+    """Returns one request, or several if the command sweeps over experiments or budgets."""
     own_keys = set(composer.compose([])) - {"choices", *RUN_KEYS}
     groups = set(composer.loader.list_groups("")) - {"hydra", *COMPONENT_GROUPS}
     overlays, settings, overrides, launcher = {}, [], [], []

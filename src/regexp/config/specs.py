@@ -34,7 +34,7 @@ OTHER_NAMES = {"lambda": "lam", "p": "rate", "learning_rate": "lr", "seeds": "se
 
 
 def components(config: Config) -> Iterator[tuple[str, Settings]]:
-    """Each component's key and settings."""
+    """Yields each component's key and settings."""
     for group in SINGLE_GROUPS:
         yield group, config[group]
     for group in MULTIPLE_GROUPS:
@@ -50,7 +50,7 @@ def import_components(config: Config, groups: Collection[str] = BASES) -> None:
             raise UsageError(f"{key} names no class. Add `_target_: my_file.MyClass` to its YAML.")
         try:
             component = class_named(settings[TARGET])
-        except Exception as error:  # importing runs the user's file
+        except Exception as error:  # Importing runs the user's file, which may raise anything.
             raise UsageError(
                 f"Cannot load {settings[TARGET]} for {key}: {type(error).__name__}: {error}. "
                 "Its file belongs beside its YAML, or at the top of the --config-dir (config_dir=)."
@@ -62,7 +62,7 @@ def import_components(config: Config, groups: Collection[str] = BASES) -> None:
 
 
 def keys_of(config: Config) -> set[str]:
-    """Every dotted key that an override may set."""
+    """Returns every dotted key that an override may set."""
 
     def inside(prefix: str, settings: Settings) -> Iterator[str]:
         yield f"{prefix}.{TARGET}"

@@ -14,7 +14,7 @@ _on_path: list[str] = []
 
 @contextmanager
 def importing_from(config_dir: Path | None) -> Iterator[None]:
-    """Files are read afresh each time: in a notebook, an edit must reach the next run."""
+    """Puts the folder on the import path, and forgets its modules so that edits take effect."""
     if config_dir is None:
         yield
         return
@@ -24,7 +24,7 @@ def importing_from(config_dir: Path | None) -> Iterator[None]:
         del sys.modules[name]
     sys.path[:] = [entry for entry in sys.path if entry not in _on_path]
     _on_path[:] = [str(folder) for folder in folders if str(folder) not in sys.path]
-    sys.path += _on_path  # last, so that a file named like a library does not replace it
+    sys.path += _on_path  # They go last, so that a file named like a library cannot replace it.
     class_named.cache_clear()
     importlib.invalidate_caches()
     # Cached bytecode is judged by the second, and would miss a quick edit.
@@ -36,7 +36,7 @@ def importing_from(config_dir: Path | None) -> Iterator[None]:
 
 
 def _modules_from(folders: list[Path]) -> list[str]:
-    """The loaded modules that were found through these folders."""
+    """Returns the names of the loaded modules that were found through these folders."""
     tops = {path.stem for folder in folders for path in folder.glob("*")} - {"regexp", "__main__"}
     return [
         name

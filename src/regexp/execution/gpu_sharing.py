@@ -1,4 +1,4 @@
-"""Let stacks share a GPU: each has a CUDA stream, and they take turns to queue their work."""
+"""Let stacks share a GPU: each has a CUDA stream, and they take turns to queue their generator."""
 
 import time
 from collections.abc import Generator, Iterable
@@ -15,9 +15,12 @@ Turns = Generator[None, None, None]
 """Work that pauses wherever it would otherwise wait for the GPU, and every `TURN_SECONDS`."""
 
 
-def take_turns(works: Iterable[Turns], device: torch.device, streams: int) -> None:
-    """If one work raises, the others are closed, and may save themselves as they are."""
-    waiting, running = iter(works), dict[int, Turns]()
+def take_turns(generators: Iterable[Turns], device: torch.device, streams: int) -> None:
+    """Advances several generators in turn, each on a CUDA stream of its own.
+
+    If one raises, the others are closed, which lets them save their state.
+    """
+    waiting, running = iter(generators), dict[int, Turns]()
 
     def on(slot: int) -> AbstractContextManager[object]:
         return torch.cuda.stream(_stream(device, slot)) if device.type == "cuda" else nullcontext()
@@ -26,8 +29,8 @@ def take_turns(works: Iterable[Turns], device: torch.device, streams: int) -> No
         return len(running) == 1 or device.type != "cuda" or _stream(device, slot).query()
 
     def start(slot: int) -> None:
-        if work := next(waiting, None):
-            running[slot] = work
+        if generator := next(waiting, None):
+            running[slot] = generator
 
     with stop_requests() if streams > 1 else nullcontext():
         try:
@@ -43,9 +46,9 @@ def take_turns(works: Iterable[Turns], device: torch.device, streams: int) -> No
                 if not ready:
                     time.sleep(1e-4)
         finally:
-            for slot, work in running.items():
+            for slot, generator in running.items():
                 with on(slot):
-                    work.close()
+                    generator.close()
 
 
 def _stream(device: torch.device, slot: int) -> torch.cuda.Stream:
@@ -54,5 +57,5 @@ def _stream(device: torch.device, slot: int) -> torch.cuda.Stream:
 
 @cache
 def _stream_of(gpu: int, slot: int) -> torch.cuda.Stream:
-    """Kept, since torch caches freed memory for each stream."""
+    """Returns the same stream each time, since torch caches freed memory for each stream."""
     return torch.cuda.Stream(gpu)

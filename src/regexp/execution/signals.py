@@ -17,14 +17,18 @@ class _Request(threading.Event):
             self._made_at = time.monotonic()
             self.set()
         elif number == signal.SIGINT and time.monotonic() - self._made_at > 1:
-            raise KeyboardInterrupt  # the step does not end, and the user asks again
+            raise KeyboardInterrupt  # The user asks again, because the step does not end.
 
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """A request that the block leaves unanswered is raised at its end. Nested blocks share one."""
+    """Yields an event that Ctrl-C and SIGTERM set. Nested blocks share one.
+
+    If the block leaves a request unanswered, `StoppedError` is raised at its end.
+    """
     outer = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread():  # no other gets signals
+    # Only the main thread gets signals.
+    if threading.current_thread() is not threading.main_thread():
         yield threading.Event()
     elif isinstance(outer, _Request):
         yield outer

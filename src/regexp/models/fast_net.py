@@ -12,14 +12,14 @@ PATCH, MIN_EIGENVALUE = 2, 5e-4
 
 
 def _convolution(fan_in: int, width: int) -> nn.Conv2d:
-    """Its first filters start as the identity."""
+    """Returns a convolution whose first filters are initialized to the identity."""
     convolution = nn.Conv2d(fan_in, width, 3, padding=1, bias=False)
     nn.init.dirac_(convolution.weight[:fan_in])
     return convolution
 
 
 def _activation(width: int) -> list[nn.Module]:
-    """Batch norm learns a shift, but no scale."""
+    """Returns a batch norm that learns a shift but no scale, and a GELU."""
     norm = nn.BatchNorm2d(width, eps=1e-12, momentum=0.4)
     norm.weight.requires_grad_(False)
     return [norm, nn.GELU()]
@@ -43,7 +43,7 @@ class FastNet(nn.Module):
         nn.init.normal_(self.head.weight, std=1 / fan_in)
 
     def start_from_data(self, images: Tensor) -> None:
-        """The frozen first layer whitens each patch, and gives each direction with both signs."""
+        """Sets the frozen first layer to whiten each patch, with both signs of each direction."""
         patches = images.unfold(2, PATCH, 1).unfold(3, PATCH, 1).permute(0, 2, 3, 1, 4, 5)
         rows = patches.flatten(3).flatten(1, 2)  # [image, patch, value]
         moments = (rows.mT @ rows).cpu().double().mean(0) / rows.shape[1]

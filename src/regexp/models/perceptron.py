@@ -43,7 +43,7 @@ class Perceptron(StackableModel):
     def init_bound(self, fan_in: int, fan_out: int) -> float:
         """Returns the bound of the initialization, U(-bound, bound)."""
         bounds = {
-            "fan_in": math.sqrt(1 / fan_in),  # as in nn.Linear
+            "fan_in": math.sqrt(1 / fan_in),  # This is the bound of nn.Linear.
             "naive": 1.0,
             "xavier": math.sqrt(6 / (fan_in + fan_out)),
             "he": math.sqrt(6 / fan_in),
@@ -111,7 +111,7 @@ class _Layers(Network):
         self._batches_averaged = None
 
     def _normalize(self, x: Tensor, layer: int, named: dict[str, Tensor], training: bool) -> Tensor:
-        """Batch norm, with each unit of each member as a channel of its own."""
+        """Applies batch norm, with each unit of each member as a channel of its own."""
         members, examples, units = x.shape
         channels = functional.batch_norm(
             torch.transpose(x, 1, 2).reshape(1, members * units, examples),

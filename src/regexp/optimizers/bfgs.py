@@ -78,8 +78,11 @@ def _times(symmetric: Tensor, vector: Tensor) -> Tensor:
 
 
 def _update(h: Tensor, s: Tensor, y: Tensor) -> None:
-    """H ← (I - ρsyᵀ) H (I - ρysᵀ) + ρssᵀ with ρ = 1 / sᵀy, where the curvature sᵀy is positive."""
+    """Updates the inverse Hessian, for the members whose curvature sᵀy is positive.
+
+    H ← (I - ρsyᵀ) H (I - ρysᵀ) + ρssᵀ, with ρ = 1 / sᵀy.
+    """
     curvature, hy = vecdot(s, y), _times(h, y)
     rho = torch.where(curvature > 1e-18, 1 / curvature, 0)[:, None]
     u = rho * (0.5 * (1 + rho * vecdot(y, hy)[:, None]) * s - hy)
-    h.baddbmm_(torch.stack([u, s], dim=2), torch.stack([s, u], dim=1))  # usᵀ + suᵀ
+    h.baddbmm_(torch.stack([u, s], dim=2), torch.stack([s, u], dim=1))  # This adds usᵀ + suᵀ.

@@ -20,7 +20,10 @@ NEWTON_SCHULZ, ITERATIONS = (3.4445, -4.7750, 2.0315), 3
 
 
 def orthogonalized(u: Tensor) -> Tensor:
-    """[member, out, in]. X ← aX + (bA + cA²)X with A = XXᵀ brings singular values roughly to 1."""
+    """Brings the singular values of u [member, out, in] roughly to 1.
+
+    It uses the Newton-Schulz iteration X ← aX + (bA + cA²)X, with A = XXᵀ.
+    """
     if u.shape[1] > u.shape[2]:
         return orthogonalized(u.mT).mT
     x, (a, b, c) = u / _norm(u), NEWTON_SCHULZ
@@ -95,6 +98,6 @@ class Muon(GradientOptimizer):
 
 
 def _nesterov(g: Tensor, u: Tensor, momentum: Tensor) -> Tensor:
-    """u ← βu + g, and the step is along g + βu."""
+    """Updates the velocity, u ← βu + g, and returns the direction g + βu."""
     beta = along(momentum, g)
     return torch.addcmul(g, torch.addcmul(g, u, beta, out=u), beta)

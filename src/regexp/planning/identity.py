@@ -8,7 +8,7 @@ from regexp.stack.components import TARGET, Field, Settings, fields_of
 
 
 def run_id(spec: Settings, data_fingerprint: str, files: Mapping[str, str]) -> str:
-    """`files` has a hash of each file that the run's components read. Their paths do not count."""
+    """Returns a run's id. Of the `files` that it reads, the hashes count and the paths do not."""
     settings = without(spec, lambda field: not field.named)
     return digest([settings, data_fingerprint, code_hash(spec), sorted(files.values())])
 

@@ -54,7 +54,7 @@ def _tried(model: Settings, data: Data) -> tuple[nn.Module | None, list[Trace], 
 
 
 def _sequence_axes(spec: Settings, data: DataCache) -> Settings:
-    """An array [N, A, B] is taken for grey images, unless the module is made for sequences."""
+    """Takes an array [N, A, B] as sequences if the module is made for them, and not as images."""
     if spec["dataset"].get("channels") != "auto" or data(spec).input_shape[:-2] != (1,):
         return {}
     try:

@@ -46,7 +46,10 @@ def check_batch_fits(learner: Learner, examples: int) -> None:
 
 
 def stacks_at_once(learner: Learner, members: int, examples: int) -> int:
-    """Only captured steps leave the host the time to feed several CUDA streams."""
+    """Returns how many stacks may share the GPU.
+
+    Only captured steps leave the host the time to feed several CUDA streams.
+    """
     if not captures(learner):
         return 1
     stack_bytes = members * step_bytes(learner, examples)

@@ -69,7 +69,8 @@ def family_of(spec: Settings, data: DataCache) -> str:
 
 
 def _label(entries: Sequence[Entry]) -> str:
-    named = (entry.arm.partition(" #")[0] for entry in entries)  # without compare's trial numbers
+    # What follows # only numbers the arms.
+    named = (entry.arm.partition(" #")[0] for entry in entries)
     arms = [arm for arm in dict.fromkeys(named) if arm != "default"]
     first, last = entries[0].seed, entries[-1].seed
     seeds = f"seed {first}" if first == last else f"seeds {first} to {last}"

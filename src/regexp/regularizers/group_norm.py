@@ -15,7 +15,7 @@ from regexp.regularizers.penalty import Penalty
 
 
 def group_norm(w: Tensor, p: float, q: float) -> Tensor:
-    """[member, unit, incoming weight] -> [member]."""
+    """Returns ‖W‖_{p,q} of weights [member, unit, incoming weight]: [member]."""
     norm: Tensor = vector_norm(vector_norm(w, p, dim=2), q, dim=1)
     return norm
 
@@ -33,7 +33,10 @@ class GroupNorm(Penalty):
         return group_norm(w, self.p, self.q)
 
     def prox(self, w: Tensor, t: Tensor) -> Tensor:
-        """u = w r / (r + t), where r = ‖u‖. Under Adam t differs within a unit: Newton finds r."""
+        """Shrinks each unit's weights to u = w r / (r + t), where r = ‖u‖.
+
+        Under Adam the step size t differs within a unit, so Newton's method finds r.
+        """
         t = t.clamp_min(1e-20)
         r: Tensor = (w.norm(dim=2, keepdim=True) - t.amax(2, keepdim=True)).clamp_min(0)
         for _ in range(3):

@@ -24,7 +24,7 @@ class Lp(Penalty):
         return (w.abs() ** self.p).sum((1, 2))
 
     def prox(self, w: Tensor, t: Tensor) -> Tensor:
-        """Solve u = |w| - t p u^(p-1) by iteration. Where it has no solution, u falls to 0."""
+        """Solves u = |w| - t p u^(p-1) by iteration. Where it has no solution, u falls to 0."""
         u = w.abs()
         for _ in range(1 if self.p == 1 else 4):
             derivative = self.p * u.clamp_min(1e-30) ** (self.p - 1)

@@ -23,7 +23,7 @@ class MultiplicativeNoise(Regularizer, ABC):
 
     @abstractmethod
     def drop(self, x: Tensor, rate: Tensor, noise: Stream) -> Tensor:
-        """x [member, example, ...], rate [member]."""
+        """Multiplies x [member, example, ...] by noise, at a rate [member]."""
 
     @cached_property
     def _rates(self) -> dict[str, Tensor]:
@@ -40,5 +40,5 @@ class MultiplicativeNoise(Regularizer, ABC):
 
 
 def noise_variance(rate: Tensor, x: Tensor) -> Tensor:
-    """The variance of Z / p for Z ~ Bernoulli(p), p = 1 - rate, shaped to multiply `x`."""
+    """Returns the variance of Z / p, for Z ~ Bernoulli(p) and p = 1 - rate, shaped for `x`."""
     return along(rate / (1 - rate), x).to(x.dtype)

@@ -78,10 +78,10 @@ def _schema(component: Any) -> dict[str, Field]:
 
 
 def arguments(members: Sequence[Settings], **placement: Any) -> dict[str, Any]:
-    """Keyword arguments for one component that serves all of `members`."""
+    """Returns the keyword arguments for one component that serves all of `members`."""
     values: dict[str, Any] = {}
     for name, field in fields_of(members[0]).items():
-        value = members[0].get(name, field.default)  # a stored run may be older than a key
+        value = members[0].get(name, field.default)  # A stored run may be older than a key.
         if field.per_member:
             value = torch.tensor([float(each.get(name, value)) for each in members], **placement)
         elif field.nested_group:
@@ -93,5 +93,8 @@ def arguments(members: Sequence[Settings], **placement: Any) -> dict[str, Any]:
 
 
 def build(members: Sequence[Settings], **placement: Any) -> Any:
-    """`placement` is the device and dtype of the per-member tensors."""
+    """Builds one component for all of `members`.
+
+    `placement` gives the device and the dtype of the settings that arrive as tensors.
+    """
     return class_named(members[0][TARGET])(**arguments(members, **placement))

@@ -8,7 +8,7 @@ NARROW = 16
 
 
 def dense(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """x [member or 1, example, in], weight [member, out, in] -> [member, example, out].
+    """Applies weight [member, out, in] to x [member or 1, example, in]: [member, example, out].
 
     The result has examples innermost in memory. Narrow layers are several times faster that way.
     """

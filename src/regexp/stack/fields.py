@@ -48,5 +48,5 @@ class Knob:
 
 
 def along(values: Tensor, x: Tensor) -> Tensor:
-    """Add trailing axes to `values` so that its leading ones line up with those of `x`."""
+    """Adds trailing axes to `values`, so that its leading ones line up with those of `x`."""
     return values.reshape(*values.shape, *[1] * (x.ndim - values.ndim))

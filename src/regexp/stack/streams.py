@@ -1,4 +1,4 @@
-"""Random draws that depend on a run's seed and their purpose, never on the rest of the stack."""
+"""Random numbers that depend on a run's seed and on their purpose, never on the rest of the stack."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -34,7 +34,9 @@ class Streams:
         self._owner = torch.tensor([self.distinct.index(seed) for seed in seeds], device=device)
 
     def __call__(self, *purpose: str | int) -> "Stream":
-        """Within a step, the purpose is a name, then the step, then any details."""
+        """Returns the stream for a purpose. Within a step, that is a name, the step, and any
+        details.
+        """
         return Stream(self, purpose)
 
     def number(self, name: str, step: int, at: Callable[[int], float]) -> Number:
@@ -44,11 +46,13 @@ class Streams:
         return at(step)
 
     def share(self, draws: Tensor) -> Tensor:
-        """[distinct seed, ...] -> [member, ...], or [1, ...] if all members have one seed."""
+        """Gives each member the draws of its seed. If all have one seed, they share a single row."""
         return draws if len(draws) in (1, len(self.seeds)) else draws.index_select(0, self._owner)
 
     def pinned(self, tensor: Tensor) -> Tensor:
-        """From pinned memory, a copy to a GPU does not wait for the work queued there."""
+        """Pins a tensor's memory, so that its copy to a GPU does not wait for the work queued
+        there.
+        """
         return tensor.pin_memory() if self.device.type == "cuda" else tensor
 
     def moved(self, tensor: Tensor) -> Tensor:
@@ -74,11 +78,11 @@ class Stream:
         self._streams, self._purpose = streams, purpose
 
     def uniform(self, *shape: int) -> Tensor:
-        """From [0, 1)."""
+        """Draws uniformly from [0, 1)."""
         return self._for_each_seed(lambda generator: generator.random(shape, dtype=np.float32))
 
     def symmetric(self, *shape: int) -> Tensor:
-        """From [-1, 1)."""
+        """Draws uniformly from [-1, 1)."""
         return 2 * self.uniform(*shape) - 1
 
     def normal(self, *shape: int) -> Tensor:
@@ -88,9 +92,9 @@ class Stream:
         return self._for_each_seed(lambda generator: generator.permutation(count), torch.int64)
 
     def beta(self, a: Tensor, b: Tensor, count: int) -> Tensor:
-        """[member, count]. numpy's sampler stays right for tiny a and b, where torch's gives ½.
+        """Draws from Beta(a, b): [member, count]. `a` and `b` must be the same at every step.
 
-        `a` and `b` must be the same at every step.
+        It uses numpy's sampler, which stays right for tiny a and b, where torch's gives ½.
         """
         seeds = self._streams.seeds
         keys = cache(lambda: list(zip(seeds, a.tolist(), b.tolist(), strict=True)))
@@ -102,12 +106,12 @@ class Stream:
         return self._from_host(draw, a.dtype)
 
     def normal_like(self, x: Tensor) -> Tensor:
-        """Standard normal noise for `x` [member, ...]."""
+        """Draws standard normal noise for `x` [member, ...]."""
         size, dtype = x.numel() // x.shape[0], x.dtype
         return self._laid_out(self._from_device(lambda now, out: now._normals(size, dtype, out)), x)
 
     def bernoulli_like(self, x: Tensor, p: Tensor) -> Tensor:
-        """A mask for `x` [member, ...] that is 1 with probability `p` [member], else 0.
+        """Draws a mask for `x` [member, ...] that is 1 with probability `p` [member], and else 0.
 
         Sixteen random bits decide each entry, which is several times quicker than a float.
         """
@@ -162,7 +166,9 @@ class Stream:
         return out
 
     def _laid_out(self, draws: Tensor, x: Tensor) -> Tensor:
-        """Give flat draws the shape and memory order of `x`: arithmetic on the two is then fast."""
+        """Gives flat draws the shape and memory order of `x`, so that arithmetic on the two is
+        fast.
+        """
         draws = self._streams.share(draws)
         order = torch.empty_like(x[0], device="meta").stride()
         return draws.as_strided((len(draws), *x.shape[1:]), (draws.stride(0), *order))

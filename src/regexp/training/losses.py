@@ -25,11 +25,12 @@ def hinge(f: Tensor, y: Tensor) -> Tensor:
 
 
 def exponential(f: Tensor, y: Tensor) -> Tensor:
-    return (y * (-margins(f)).clamp_max(80).exp()).sum(1)  # past that, 0 * exp would be NaN
+    # Past 80, exp overflows and 0 * inf is NaN.
+    return (y * (-margins(f)).clamp_max(80).exp()).sum(1)
 
 
 def margins(f: Tensor) -> Tensor:
-    """Each class's score, less the best of the others."""
+    """Returns each class's score, less the best score of the others."""
     top = f.topk(2, dim=1)
     is_best = torch.arange(f.shape[1], device=f.device)[:, None] == top.indices[:, :1]
     return f - torch.where(is_best, top.values[:, 1:], top.values[:, :1])

@@ -38,7 +38,7 @@ class Trainer:
     compile: Annotated[bool, Unnamed] = False
 
     def steps_per_epoch(self, examples: int) -> int:
-        """Batches are made equal, so that no short last one is overweighted or has one row."""
+        """Returns the number of batches. They are equal, so no short one counts for too much."""
         if self.batch_size is None:
             return 1
         most = examples if self.batch_size == 1 else examples // 2

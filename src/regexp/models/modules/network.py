@@ -189,7 +189,10 @@ def _takes_channels_last(module: nn.Module, device: torch.device) -> bool:
 
 
 def _crashes_channels_last(layer: nn.Module) -> bool:
-    """oneDNN overruns a buffer in the gradient of a strided 1 x 1 convolution of few channels."""
+    """Whether it is a strided 1 x 1 convolution of few channels.
+
+    In the channels-last layout, oneDNN overruns a buffer in the gradient of such a layer.
+    """
     if not isinstance(layer, nn.Conv2d):
         return False
     return max(layer.kernel_size) == 1 and max(layer.stride) > 1 and layer.in_channels < 16

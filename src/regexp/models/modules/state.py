@@ -83,7 +83,7 @@ class ModuleState:
 
 
 def _writable(tensor: Tensor) -> bool:
-    """An expanded tensor shares its memory between entries, and torch refuses to write to it."""
+    """Whether torch can write to a tensor. An expanded one shares memory between its entries."""
     return not tensor.is_sparse and 0 not in tensor.stride()
 
 
