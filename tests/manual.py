@@ -1,5 +1,6 @@
 """The manual's commands and examples, at the smoke budget. CI runs them on an installed wheel."""
 
+import inspect
 import re
 import shlex
 from functools import partial
@@ -12,6 +13,7 @@ from PIL import Image
 from support import ROOT, options, write
 
 import regexp
+from regexp.training.step import train_step
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -57,6 +59,10 @@ def test_a_pages_examples_run(page, cli, monkeypatch):
                 assert cli(
                     shlex.join(words + ["budget=smoke"] * (words[0] in ("train", "compare")))
                 )
+
+
+def test_the_architecture_page_prints_the_step_as_it_is():
+    assert inspect.getsource(train_step) in (ROOT / "docs" / "architecture.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

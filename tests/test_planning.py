@@ -1,8 +1,10 @@
 import contextlib
+import math
 import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -110,12 +112,12 @@ def test_the_paper_budget_of_mixup_is_the_papers_recipe():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", options("exp"))
 def test_every_experiment_has_a_larger_paper_budget(experiment):
     def sizes(budget):
         """The seeds, and the most examples, passes and hidden units, of any arm and value."""
-        plain = Expansion(read_requests(COMPOSER, [f"+exp={experiment}", f"budget={budget}"])[0])
-        runs = [run.spec for run in plain.runs]
+        runs = specs(f"+exp={experiment} budget={budget}")
         examples = max(spec["dataset"]["train_size"] or math.inf for spec in runs)
         passes = max(spec["trainer"]["epochs"] or spec["trainer"]["steps"] for spec in runs)
         units = max(sum(spec["model"].get("hidden", [0])) for spec in runs)

@@ -1,4 +1,4 @@
-"""Let stacks share a GPU: each has a CUDA stream, and they take turns to queue their generator."""
+"""Lets stacks share a GPU: each has a CUDA stream, and they take turns to queue their work."""
 
 import time
 from collections.abc import Generator, Iterable

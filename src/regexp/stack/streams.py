@@ -1,4 +1,4 @@
-"""Random numbers that depend on a run's seed and on their purpose, never on the rest of the stack."""
+"""Random numbers that depend on a run's seed and their purpose, not on the rest of the stack."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -34,9 +34,7 @@ class Streams:
         self._owner = torch.tensor([self.distinct.index(seed) for seed in seeds], device=device)
 
     def __call__(self, *purpose: str | int) -> "Stream":
-        """Returns the stream for a purpose. Within a step, that is a name, the step, and any
-        details.
-        """
+        """Returns the stream for a purpose. In a step, that is a name, the step and details."""
         return Stream(self, purpose)
 
     def number(self, name: str, step: int, at: Callable[[int], float]) -> Number:
@@ -46,7 +44,7 @@ class Streams:
         return at(step)
 
     def share(self, draws: Tensor) -> Tensor:
-        """Gives each member the draws of its seed. If all have one seed, they share a single row."""
+        """Gives each member the draws of its seed. If all have one seed, they share one row."""
         return draws if len(draws) in (1, len(self.seeds)) else draws.index_select(0, self._owner)
 
     def pinned(self, tensor: Tensor) -> Tensor:

@@ -1,7 +1,5 @@
 """One step of training, in the order of the lecture. Every tensor has a leading member axis."""
 
-from functools import partial
-
 import torch
 from torch import Tensor
 
@@ -15,26 +13,25 @@ def train_step(learner: Learner, state: State, step: int) -> None:
     model, parameters, optimizer = learner.model, learner.parameters, learner.optimizer
     regularizers, schedule = learner.regularizers, learner.schedule(step)
 
-    @learner.compile  # A backend may fuse this pass. It changes no parameter.
+    @learner.compile  # A backend may fuse this function. Calling it twice gives the same result.
     def loss_and_gradient() -> tuple[Tensor, Tensor]:
         x, y = learner.batch(step)  # batch
-        x, y = learner.augment(x, y, step)  # augment, and smooth the targets
+        x, y = learner.augment(x, y, step)  # augment
         with torch.enable_grad():
             outputs = model.forward(x, regularizers, step, training=True)  # forward, with noise
             loss = learner.example_losses(outputs, y).mean(1)  # loss
             return loss.detach(), model.network.gradient(loss)  # gradient
 
-    if isinstance(optimizer, LineSearchOptimizer):  # It chooses for itself where to evaluate.
-        objective = partial(_with_penalties, learner, loss_and_gradient)
-        optimizer.search(parameters, objective, state, is_first=step == 0)
+    if isinstance(optimizer, LineSearchOptimizer):  # BFGS chooses for itself where to evaluate.
+        optimizer.search(parameters, _with_penalties(learner, loss_and_gradient), state, step == 0)
         return
     _, g = loss_and_gradient()
     for regularizer in regularizers.values():
-        g = regularizer.loss_gradient(g, model.network, loss_and_gradient)  # SAM
-    for regularizer in regularizers.values():
-        regularizer.add_penalty_gradient(parameters, g)  # penalty
+        g = regularizer.loss_gradient(g, model.network, loss_and_gradient)  # SAM's second pass
     count, lr = learner.update_count(step), optimizer.learning_rate(schedule)
     with parameters.skipping_unused(state.values()):
+        for regularizer in regularizers.values():
+            regularizer.add_penalty_gradient(parameters, g)  # penalty
         for name, regularizer in regularizers.items():
             g = regularizer.gradient(g, learner.streams(name, step, "gradient"))  # gradient noise
             regularizer.before_update(parameters, lr)  # decay
@@ -46,10 +43,15 @@ def train_step(learner: Learner, state: State, step: int) -> None:
             regularizer.after_step(parameters)  # projection
 
 
-def _with_penalties(learner: Learner, loss_and_gradient: Evaluate) -> tuple[Tensor, Tensor]:
-    (loss, g), parameters = loss_and_gradient(), learner.parameters
-    for regularizer in learner.regularizers.values():
-        regularizer.add_penalty_gradient(parameters, g)
-    for name in parameters.unused:
-        parameters.view(g, name).zero_()
-    return learner.with_penalties(loss), g
+def _with_penalties(learner: Learner, loss_and_gradient: Evaluate) -> Evaluate:
+    """Returns a function that gives the whole objective and its gradient, for a line search."""
+
+    def objective_and_gradient() -> tuple[Tensor, Tensor]:
+        (loss, g), parameters = loss_and_gradient(), learner.parameters
+        for regularizer in learner.regularizers.values():
+            regularizer.add_penalty_gradient(parameters, g)
+        for name in parameters.unused:
+            parameters.view(g, name).zero_()
+        return learner.with_penalties(loss), g
+
+    return objective_and_gradient
