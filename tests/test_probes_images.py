@@ -74,6 +74,7 @@ def test_inference_agrees_with_the_sum_over_all_masks(inference):
 
     assert found["sampled_loss"] == pytest.approx(loss(ensemble), rel=0.02)
     assert found["one_sample_loss"] == pytest.approx(chance @ loss(each), rel=0.1)
+    assert found["expected_loss"] == pytest.approx(chance @ loss(each), rel=0.01)
     assert found["swapped_loss"] == pytest.approx(all_masks(4, 0.25)[1] @ loss(each), rel=0.1)
     assert found["mixed_inputs_loss"] == pytest.approx(loss(ensemble.mean(0)), rel=0.05)
     for name, factor in {"scaling": 1, "unscaled": 1 / 0.75, "scaled_twice": 0.75}.items():
@@ -84,7 +85,9 @@ def test_inference_agrees_with_the_sum_over_all_masks(inference):
         assert found[f"{name}_distance"] == pytest.approx(distance, abs=0.004)
     assert list(found["samples"]) == [1, 2, 5, 10, 20, 50, 100, 200, 300]
     curve = found["by_samples_sampled_loss"]
-    assert (curve[0], curve[-1]) == (found["one_sample_loss"], found["sampled_loss"])
+    np.testing.assert_allclose(
+        curve[[0, -1]], [found["one_sample_loss"], found["sampled_loss"]], 1e-5
+    )
 
 
 def test_the_gradient_variance_is_that_over_all_masks(inference):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from regexp.probes.base import Probe, histogram
+from regexp.probes.base import Probe, histogram, mean_with_blocks
 from regexp.stack.fields import Count, Positive
 from regexp.stack.problem import Problem
 from regexp.training.learner import Learner
@@ -32,14 +32,14 @@ class Features(Probe):
         side = min(self.window, *energy.shape[2:])
         local = functional.avg_pool2d(energy, side, stride=1, divisor_override=1).amax((2, 3))
         x = learner.data.test.take(slice(EXAMPLES))[0]
-        activations = learner.model.hidden_activations(x)[0][0].flatten(1)
-        bins, share = histogram(activations, 0, self.histogram_limit)
+        activations = learner.model.hidden_activations(x)[0][0].flatten(2)
+        bins, share = histogram(activations.flatten(1), 0, self.histogram_limit)
         size = filters.square().mean((2, 3, 4), keepdim=True).sqrt().clamp_min(1e-12)
         return {
             "filters": (128 + 36 * filters / size).clamp(0, 255).byte(),
             "local_share": local.sum(1) / energy.sum((1, 2, 3)),
-            "mean_activation": activations.mean(1),
-            "active_share": (activations > 0).float().mean(1),
+            **mean_with_blocks(learner, "mean_activation", activations.mean(2)),
+            **mean_with_blocks(learner, "active_share", (activations > 0).float().mean(2)),
             "activation_bins": bins,
             "activation_share": share,
         }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from regexp.probes.base import Probe
+from regexp.probes.base import Probe, mean_with_blocks
 from regexp.probes.dropout_variants import MaskPerBatch, ScaledTwice, SwappedRates, Unscaled
 from regexp.regularizers.analytic_dropout import AnalyticDropout
 from regexp.regularizers.base import Regularizer
@@ -30,6 +30,7 @@ class Inference(Probe):
     """Gives each predictor's loss and error, and its distance from the mean over sampled masks.
 
     The distance is the total variation between the class probabilities, averaged over examples.
+    `expected_loss` is the loss under one mask, averaged over all the masks that were drawn.
     """
 
     samples: Count
@@ -46,10 +47,10 @@ class Inference(Probe):
         x, y = learner.data.test.take(slice(self.examples))
         counts = [count for count in SAMPLE_COUNTS if count < self.samples] + [self.samples]
         found = {"samples": torch.tensor([counts])}
-        means = {
-            "sampled": _running_means(learner, x, Dropout, counts),
-            "fast": _running_means(learner, x, FastDropout, counts),
-        }
+        means, losses = {}, {}
+        for name, kind in (("sampled", Dropout), ("fast", FastDropout)):
+            means[name], losses[name] = _running_means(learner, x, y, kind, counts)
+        found |= mean_with_blocks(learner, "expected_loss", losses["sampled"])
         for name, by_count in means.items():
             scores = [_scores(learner, p, y) for p in by_count]
             for score in ("loss", "error"):
@@ -62,7 +63,7 @@ class Inference(Probe):
         for name, p in predictions.items():
             distance = (p - predictions["sampled"]).abs().sum(-1) / 2
             for score, values in (_scores(learner, p, y) | {"distance": distance}).items():
-                found[f"{name}_{score}"] = values.mean(1)
+                found |= mean_with_blocks(learner, f"{name}_{score}", values)
         return found | self._gradient_variances(learner)
 
     def _other_predictions(self, learner: Learner, x: Tensor) -> dict[str, Tensor]:
@@ -70,10 +71,8 @@ class Inference(Probe):
         if self.variants:
             kinds |= {"unscaled": Unscaled, "scaled_twice": ScaledTwice, "swapped": SwappedRates}
         noises = {name: dropout_as(learner.regularizers, kind) for name, kind in kinds.items()}
-        found = {
-            name: next(samples(learner.model, x, noise, 1))
-            for name, noise in ({"scaling": {}} | noises).items()
-        }
+        noises["scaling"] = {}
+        found = {name: next(samples(learner.model, x, noise, 1)) for name, noise in noises.items()}
         if self.variants:
             # Here term i of the sum over masks takes the i-th next input, and not the same one.
             p = next(samples(learner.model, x, dropout_as(learner.regularizers, Dropout), 1))
@@ -91,22 +90,24 @@ class Inference(Probe):
         if self.variants:
             kinds["mask_per_batch"] = MaskPerBatch
         noises = {name: dropout_as(learner.regularizers, kind) for name, kind in kinds.items()}
+        noises["none"] = {}
         return {
             f"{name}_gradient_variance": _gradient_variance(learner, noise)
-            for name, noise in ({"none": {}} | noises).items()
+            for name, noise in noises.items()
         }
 
 
 def _running_means(
-    learner: Learner, x: Tensor, kind: type[MultiplicativeNoise], counts: list[int]
-) -> list[Tensor]:
-    """Returns the mean class probabilities over the first `count` draws, for each of `counts`."""
-    noise, total, means = dropout_as(learner.regularizers, kind), torch.zeros(()), []
+    learner: Learner, x: Tensor, y: Tensor, kind: type[MultiplicativeNoise], counts: list[int]
+) -> tuple[list[Tensor], Tensor]:
+    """Returns the mean class probabilities after each of `counts` draws, and the mean loss."""
+    noise, means = dropout_as(learner.regularizers, kind), []
+    total = losses = torch.zeros(())
     for count, p in enumerate(samples(learner.model, x, noise, counts[-1]), 1):
-        total = total + p
+        total, losses = total + p, losses + _scores(learner, p, y)["loss"]
         if count in counts:
             means.append(total / count)
-    return means
+    return means, losses / counts[-1]
 
 
 def _scores(learner: Learner, p: Tensor, y: Tensor) -> dict[str, Tensor]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import torch
 from torch import Tensor
 
-from regexp.probes.base import Probe
+from regexp.probes.base import Probe, mean_with_blocks
 from regexp.regularizers.base import Regularizer
 from regexp.stack.fields import Count, Nested
 from regexp.stack.problem import Problem
@@ -33,12 +33,13 @@ class Robustness(Probe):
         if not len(learner.data.test):
             return {}
         x, y = learner.data.test.take(slice(self.examples))
-        clean, found = example_errors(learner, outputs_on(learner, x), y), {}
+        clean = example_errors(learner, outputs_on(learner, x), y)
+        found: dict[str, Tensor] = {}
         for name, noise in self.noises.items():
             outputs = [
                 learner.model.forward(part, {name: noise}, f"robustness {index}")
                 for index, part in enumerate(x.split(EXAMPLES_AT_ONCE, dim=1))
             ]
             noisy = example_errors(learner, torch.cat(outputs, dim=1), y)
-            found[f"{name}_added_error"] = (noisy - clean).mean(1)
+            found |= mean_with_blocks(learner, f"{name}_added_error", noisy - clean)
         return found

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from regexp.augmentations.base import Augmentation
-from regexp.probes.base import Probe
+from regexp.probes.base import Probe, mean_with_blocks
 from regexp.stack.fields import Count, Nested
 from regexp.stack.problem import Problem
 from regexp.stack.streams import Streams
@@ -37,13 +37,14 @@ class Transforms(Probe):
             return {}
         # More images are transformed than are shown, so that mixup finds other partners.
         shown = slice(4 * GALLERY_IMAGES)
-        gallery, found = {"original": x}, {}
+        gallery = {"original": x}
+        found: dict[str, Tensor] = {}
         for name in self.augmentations:
             gallery[name] = self._transformed(name, x[:, shown], y[:, shown])
             if name in self.tested:
                 outputs = outputs_on(learner, self._transformed(name, x, y))
                 errors = example_errors(learner, outputs, y)
-                found[f"{name}_error"] = errors.mean(1)
+                found |= mean_with_blocks(learner, f"{name}_error", errors)
         for name, images in gallery.items():
             found[f"gallery_{name}"] = (255 * images[:, :GALLERY_IMAGES]).round().to(torch.uint8)
         return found

@@ -5,12 +5,13 @@ A network without dropout is measured too, and has no disagreement and no spread
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch import Tensor
 
 from regexp.augmentations.geometric import rotate
-from regexp.probes.base import Probe
+from regexp.probes.base import Probe, mean_with_blocks
 from regexp.regularizers.dropout import Dropout
 from regexp.stack.fields import Count, Positive, Whole
 from regexp.stack.problem import Problem
@@ -65,19 +66,19 @@ class Uncertainty(Probe):
         turned = torch.stack([rotate(images, angle.expand(rows.shape)) for angle in degrees], dim=1)
         draws = self._draws(learner, turned.flatten(1, 2)).unflatten(2, turned.shape[1:3])
         p = draws.mean(0)  # [member, angle, image, class]
-        weight = (in_class / in_class.sum(1, keepdim=True))[:, None]
-        total = (entropy(p) * weight).sum(2)
-        disagreement = total - (entropy(draws).mean(0) * weight).sum(2)
+        total = entropy(p)
+        scores = {"uncertainty": total, "disagreement": total - entropy(draws).mean(0)}
+        weight = (in_class / in_class.mean(1, keepdim=True))[:, None]
         found = {
             "degrees": degrees[None],
             "turned": turned[:, :, 0].half(),
             "class_probability": p[:, :, 0].mT,
-            "entropy": total,
-            "disagreement": disagreement,
+            "entropy": (total * weight).mean(2),
+            "disagreement": (scores["disagreement"] * weight).mean(2),
         }
-        for name, angle in NAMED_ANGLES.items():
-            found[f"uncertainty_{name}"] = total[:, DEGREES.index(angle)]
-            found[f"disagreement_{name}"] = disagreement[:, DEGREES.index(angle)]
+        for (score, values), (name, angle) in product(scores.items(), NAMED_ANGLES.items()):
+            at_angle = (values * weight)[:, DEGREES.index(angle)]
+            found |= mean_with_blocks(learner, f"{score}_{name}", at_angle)
         return found
 
     def _extrapolating(self, learner: Learner) -> dict[str, Tensor]:

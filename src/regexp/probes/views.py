@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from regexp.probes.base import Probe
+from regexp.probes.base import Probe, mean_with_blocks
 from regexp.stack.problem import Problem
-from regexp.training.evaluation import loss_and_error
+from regexp.training.evaluation import chunks, example_errors, loss_and_error
 from regexp.training.learner import Learner
 
 
@@ -18,12 +19,13 @@ class Views(Probe):
         self.require(len(problem.input_shape) == 3 and problem.classifies, "images with classes")
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
-        splits = {"val": learner.data.val, "test": learner.data.test}
-        scores = partial(_mean, learner)
-        return {
-            f"{name}_views_error": loss_and_error(learner, split, scores)[1]
-            for name, split in splits.items()
-        }
+        scores, test = partial(_mean, learner), learner.data.test
+        found = {"val_views_error": loss_and_error(learner, learner.data.val, scores)[1]}
+        if not len(test):
+            return found
+        parts = map(test.take, chunks(learner, len(test)))
+        errors = torch.cat([example_errors(learner, scores(x), y) for x, y in parts], dim=1)
+        return found | mean_with_blocks(learner, "test_views_error", errors)
 
 
 def _mean(learner: Learner, x: Tensor) -> Tensor:
