@@ -1,4 +1,4 @@
-"""Sheets of small images: filters, and galleries of transforms."""
+"""Panels that show sheets of small images, such as filters or transformed examples."""
 
 import math
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ MAX_IMAGES = 256
 class Images(Panel):
     kind: Literal["images"]
     array: str
-    """uint8 [image, channel, row, column]."""
+    """The name of a probe's array of bytes [image, channel, row, column]."""
 
     shows_one_run = True
 
@@ -38,7 +38,7 @@ class Images(Panel):
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True, kw_only=True)
 class Gallery:
-    """The same few images under each transform: a panel of images for each."""
+    """Shows the same few images under each transform, in a panel for each."""
 
     kind: Literal["gallery"]
     transforms: list[str]
@@ -49,7 +49,7 @@ class Gallery:
 
 
 def _sheet(images: np.ndarray, columns: int) -> np.ndarray:
-    """[image, channel, row, column] -> [row, column, channel], with white lines between."""
+    """Tiles images into one picture [row, column, channel], with white lines between them."""
     padding = [(0, -len(images) % columns), (0, 0), (0, 1), (0, 1)]
     cells = np.pad(images, padding, constant_values=255)
     rows = [
