@@ -3,6 +3,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import options, write
 
@@ -10,6 +11,7 @@ import regexp
 from regexp.report.page import page, sections
 from regexp.report.reference import load_reference
 from regexp.store.reference import shipped_folder
+from regexp.store.store import Store
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><script>document.title='taken'</script>"
@@ -109,3 +111,58 @@ def test_a_damaged_or_unfinished_experiment_does_not_stop_the_page(cli, monkeypa
     write("runs/searching/manifest.json", json.dumps(searching))
     assert "Other runs on the page: 1" in cli("report")
     assert "n0 is left out" in caplog.text
+
+
+def test_a_reference_keeps_the_blocks_that_it_needs_and_the_page_shows_its_evidence(
+    cli, monkeypatch
+):
+    claim = {
+        "claim": "Training helps",
+        "source": "The first slide",
+        "kind": "less",
+        "metric": "test_loss",
+        "of": {"optimizer.lr": 0.1},
+        "than": {"optimizer.lr": 0},
+        "control": {"description": "no steps", "of": {"optimizer.lr": 0}},
+        "published": {"value": 9, "source": "A paper"},
+    }
+    check = {"claim": "No loss is left", "kind": "at_most", "metric": "train_loss", "limit": 0}
+    experiment = {
+        "defaults": [{"override /dataset": "playground"}],
+        "trainer": {"epochs": 5},
+        "probe": {"examples": {}},
+        "sweep": {"grid": ["optimizer.lr=0,0.1", "seed=range(4)"]},
+        "report": {
+            "claims": [claim],
+            "checks": [check],
+            "figures": {"f": {"panels": [{"kind": "curves", "y": ["train_loss"]}]}},
+        },
+    }
+    write("mine/exp/tiny.yaml", f"# @package _global_\n{json.dumps(experiment)}")
+    own = regexp.train("+exp=tiny", "reference_dir=shipped", "runs_dir=own", config_dir="mine")
+    packed = load_reference(Path("shipped/tiny-quick"))
+    assert set(packed.first_arrays()) == {"test_loss_blocks"}
+    assert packed.first_data()[0] == {}
+    monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
+    monkeypatch.setattr(sections, "FORMATS", ("png",))
+    assert page.write_page(Store("runs"), "slides").overview == [
+        "Claims: 1 reproduced. Checks: 1 failed.",
+        "Controls: 1 claim where it did not come out.",
+        "Failed: No loss is left (tiny-quick)",
+        "Far from the published number: Training helps (tiny-quick; The first slide)",
+    ]
+    shown = pd.read_csv("runs/report/tiny-quick/claims.csv")
+    assert shown["evidence"].tolist() == own.claims["evidence"].tolist()
+    assert list(shown) == [
+        "claim",
+        "verdict",
+        "evidence",
+        "value",
+        "low",
+        "high",
+        "seeds",
+        "published",
+    ]
+    html = Path("runs/report/index.html").read_text("utf-8")
+    for words in ("The first slide", "and the test set", "(no steps) does not", "far apart"):
+        assert words in html

@@ -5,8 +5,14 @@ from functools import cache
 import pytest
 from support import COMPOSER, options, specs
 
+import regexp
+from regexp.analysis.claims import judge
+from regexp.analysis.findings import REPRODUCED, UNCHECKED
+from regexp.analysis.intervals import DERIVED_FROM, omissions
 from regexp.config.request import read_requests
 from regexp.report.outline import outline_of
+from regexp.report.reference import load_reference
+from regexp.store.reference import shipped_folder
 
 NOT_YET_CONVERTED = [
     "augmentation_cifar",
@@ -34,6 +40,10 @@ NOT_YET_CONVERTED = [
 ]
 
 
+MAX_SECONDS = 30
+"""An experiment is run again if its reference needed no download and no more training than this."""
+
+
 @cache
 def outline_in(experiment):
     return outline_of(read_requests(COMPOSER, [f"+exp={experiment}"])[0].config["report"])
@@ -41,15 +51,23 @@ def outline_in(experiment):
 
 def claims_in(experiment):
     forms = [form for each in outline_in(experiment).claims for form in each.forms()]
+    if experiment in NOT_YET_CONVERTED and not any(form.source for form in forms):
+        pytest.skip("not yet converted")
     return [form for form in forms if not form.is_check]
+
+
+def reference_of(experiment):
+    """Returns the shipped results and their findings."""
+    if experiment in NOT_YET_CONVERTED:
+        pytest.skip("not yet converted")
+    results = load_reference(shipped_folder() / f"{experiment}-quick")
+    outline = outline_of(results.manifest.report)
+    return results, judge(outline.claims, outline.completed(results), outline.labeler)
 
 
 @pytest.mark.parametrize("experiment", options("exp"))
 def test_every_claim_has_a_source_a_least_effect_and_a_control(experiment):
-    claims = claims_in(experiment)
-    if experiment in NOT_YET_CONVERTED and not any(claim.source for claim in claims):
-        pytest.skip("not yet converted")
-    for claim in claims:
+    for claim in claims_in(experiment):
         assert claim.source, claim.claim
         assert claim.control, claim.claim
         assert claim.control.comparisons != claim.comparisons, claim.claim
@@ -63,11 +81,31 @@ def test_every_claim_has_a_source_a_least_effect_and_a_control(experiment):
 @pytest.mark.parametrize("experiment", options("exp"))
 def test_each_seed_draws_its_own_data_and_a_shared_test_set_keeps_its_blocks(experiment):
     claims = claims_in(experiment)
-    if experiment in NOT_YET_CONVERTED and not any(claim.source for claim in claims):
-        pytest.skip("not yet converted")
     metrics = {name for claim in claims for each in claim.comparisons for name in each.metrics}
-    for spec in specs(f"+exp={experiment}"):
-        dataset = spec["dataset"]
-        assert dataset["seed"] == spec["seed"]
-        if "stand_in" in dataset and metrics & {"test_loss", "test_error", "test_accuracy", "gap"}:
+    for spec in specs(f"+exp={experiment} seed=7"):
+        assert spec["dataset"]["seed"] == 7
+        if "stand_in" in spec["dataset"] and metrics & {"test_loss", "test_error", *DERIVED_FROM}:
             assert "examples" in spec["probe"]
+
+
+@pytest.mark.parametrize("experiment", options("exp"))
+def test_the_reference_has_todays_claims_with_whole_intervals_and_no_control_comes_out(experiment):
+    results, findings = reference_of(experiment)
+    assert outline_of(results.manifest.report).claims == outline_in(experiment).claims
+    for finding in findings:
+        assert finding.control_verdict not in (REPRODUCED, UNCHECKED), finding.evidence
+        for part in (finding, *finding.parts):
+            assert omissions(shares_data=True, lacks_blocks=False) not in part.evidence
+            assert omissions(shares_data=False, lacks_blocks=True) not in part.evidence
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("experiment", options("exp"))
+def test_an_experiment_that_takes_seconds_gives_the_references_verdicts_again(experiment):
+    results, findings = reference_of(experiment)
+    needs_download = any("stand_in" in each.spec["dataset"] for each in results.records.values())
+    if needs_download or results.runs["seconds"].sum() > MAX_SECONDS:
+        pytest.skip("it needs a download, or more than seconds")
+    again = regexp.train(f"+exp={experiment}", "report.figures={}").claims
+    expected = [[finding.claim, finding.verdict] for finding in findings]
+    assert again[["claim", "verdict"]].to_numpy().tolist() == expected

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from regexp.analysis.comparisons import Comparison
+from regexp.analysis.comparisons import BOUNDS, Comparison
 from regexp.analysis.findings import (
     CONTRADICTED,
     FAILED,
@@ -96,13 +96,13 @@ class Claim:
         if self.control is None:
             return NO_VERDICT, ""
         whole, parts = _together(self.control.comparisons, results, labeler)
-        verdict, outcome = whole.verdict, "does not come out"
+        verdict, outcome, reason = whole.verdict, "does not come out", whole.measured
         if any(not part.is_judged for part in parts):
             verdict, outcome = UNCHECKED, "cannot be judged, so the claim is not settled"
-            whole = next(part for part in parts if not part.is_judged)
+            reason = next(part.evidence for part in parts if not part.is_judged)
         elif verdict == REPRODUCED:
             outcome = "comes out too, so the claim is not settled"
-        return verdict, f"The control ({self.control.description}) {outcome}. {whole.evidence}"
+        return verdict, f"The control ({self.control.description}) {outcome}. {reason}"
 
     def _published(self, results: Results, labeler: Labeler) -> tuple[str, bool]:
         first, compared = self.comparisons[0], []
@@ -137,8 +137,10 @@ def _together(
     shown = (against or doubtful or parts)[0]
     count = f"{len(parts) - len(doubtful)} of {len(parts)} comparisons hold."
     lead = "One that does not" if doubtful else "The first"
-    evidence = f"{count} {lead} ({shown.claim}): {shown.evidence}"
-    return replace(shown, claim="", verdict=verdict, evidence=evidence), parts
+    evidence, measured = (
+        f"{count} {lead} ({shown.claim}): {text}" for text in (shown.evidence, shown.measured)
+    )
+    return replace(shown, claim="", verdict=verdict, evidence=evidence, measured=measured), parts
 
 
 def judge(claims: list[Claim], results: Results, labeler: Labeler) -> list[Judgment]:
@@ -155,7 +157,7 @@ def read_claim(written: Any) -> Claim:
     """Reads a claim or a check. Its comparisons, control and corrected form inherit its keys."""
     place = "report.claims"
     keys: Keys = checked(Keys, written, place)
-    sentence = checked(str, keys.get("claim"), f"{place}.claim")
+    sentence = _sentence(keys.get("claim"), f"{place}.claim")
     own = ("claim", "source", "control", "published", "budgets", "corrected")
     known = [*own, "comparisons", *(each.name for each in fields(Comparison))]
     for key in (key for key in keys if key not in known):
@@ -164,12 +166,15 @@ def read_claim(written: Any) -> Claim:
     comparisons, control, corrected = _comparisons(shared, {}, place), None, None
     if keys.get("control") is not None:
         changes = checked(Keys, keys["control"], f"{place}.control")
-        description = checked(str, changes.pop("description", None), f"{place}.control.description")
+        description = _sentence(changes.pop("description", None), f"{place}.control.description")
         controls = _comparisons(shared, changes, f"{place}.control")
         control = Control(description=description, comparisons=controls)
     if keys.get("corrected") is not None:
         inherited = {k: v for k, v in keys.items() if k not in ("claim", "published", "corrected")}
-        corrected = read_claim(inherited | checked(Keys, keys["corrected"], f"{place}.corrected"))
+        changes = checked(Keys, keys["corrected"], f"{place}.corrected")
+        if changes.get("kind") in BOUNDS:  # A check needs no control.
+            inherited.pop("control", None)
+        corrected = read_claim(inherited | changes)
     listed = keys.get("published") or []
     published = [
         checked(Published if isinstance(each, dict) else str, each, f"{place}.published")
@@ -187,6 +192,12 @@ def read_claim(written: Any) -> Claim:
         corrected=corrected,
         is_check=all(each.is_bound for each in comparisons),
     )
+
+
+def _sentence(text: Any, place: str) -> str:
+    if text is None:
+        raise UsageError(f"{place} is missing. Say in words what it is.")
+    return str(checked(str, text, place))
 
 
 def _comparisons(shared: Keys, changes: Keys, place: str) -> list[Comparison]:

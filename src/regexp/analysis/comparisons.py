@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis.convergence import lower_bound_name
@@ -75,7 +75,9 @@ class Comparison:
             "with ratio: true, the least effect is a factor of 1 or more": self.ratio
             and self.margin < 1,
             "a value that is best on validation data must be judged on other data, so use a test "
-            "metric": is_tuned and not self.is_bound and self.metric.startswith("val_"),
+            "metric": is_tuned
+            and not self.is_bound
+            and any(name.startswith("val_") for name in self.metrics),
         }
         for fault in (fault for fault, applies in faults.items() if applies):
             raise UsageError(f"In the claim about {self.metric}, {fault}.")
@@ -135,7 +137,7 @@ class Comparison:
         """Returns the verdict on one case. Its `claim` names the case."""
         name = ", ".join(filter(None, [self.name, labeler.settings(case.values)]))
         if reason := self._obstacle(case):
-            return Outcome(name, INCONCLUSIVE, reason)
+            return _unsettled(name, reason)
         return (
             self._bound(name, case.sides[0]) if self.is_bound else self._compare(name, case, level)
         )
@@ -145,17 +147,17 @@ class Comparison:
         if any(side.runs.empty for side in case.sides):
             needs = " and ".join(Labeler({}).settings(each) for each in self.selectors if each)
             return f"This sweep does not have the runs that the claim is about: {needs}."
-        statuses = pd.concat([side.runs["status"] for side in case.sides])
-        statuses = statuses[~statuses.index.duplicated()]
-        if waiting := statuses.isin([NOT_RUN, "failed"]).sum():
+        by_row = {row: status for side in case.sides for row, status in side.runs["status"].items()}
+        statuses = list(by_row.values())
+        if waiting := statuses.count(NOT_RUN) + statuses.count("failed"):
             return f"{waiting} of its {counted(len(statuses), 'run')} failed or have not run."
-        if diverged := (statuses == "diverged").sum():  # Leaving them out would flatter their side.
+        if diverged := statuses.count("diverged"):  # Leaving them out would flatter their side.
             return f"{diverged} of its {counted(len(statuses), 'run')} diverged."
         needed = list(zip(case.sides, self.metrics, strict=True))
         needed += [(case.sides[0], self.limit)] if isinstance(self.limit, str) else []
         for side, metric in needed:
             runs = side.runs if self.is_bound else _with_lower_bounds(side, metric).runs
-            if metric not in runs or runs[metric].isna().any():
+            if metric not in runs or runs[metric].hasnans:
                 return f"Some of these runs have no {metric}."
         if not set.intersection(*(set(side.runs["seed"]) for side in case.sides)):
             return "These runs have no seeds in common."
@@ -176,44 +178,37 @@ class Comparison:
             evidence = f"The worst of {runs} has {value}, where its {self.limit} is {allowed}."
         verdict = REPRODUCED if excess[worst] <= 0 else CONTRADICTED
         seeds = side.runs["seed"].nunique()
-        return Outcome(name, verdict, evidence, values[worst], seeds=seeds, is_judged=True)
+        return Outcome(
+            name, verdict, evidence, values[worst], seeds=seeds, measured=evidence, is_judged=True
+        )
 
     def _compare(self, name: str, case: Case, level: float) -> Outcome:
         pairs = list(zip(case.sides, self.metrics, strict=True))
         scores = [scores_of(_with_lower_bounds(side, metric), metric) for side, metric in pairs]
-        seeds = sorted(set.intersection(*(set(each.table.index) for each in scores)))
-        tables = [each.table.loc[seeds].to_numpy(float) for each in scores]
+        are_bounds = [side.runs[metric].hasnans for side, metric in pairs]
+        seeds = reduce(np.intersect1d, (each.seeds for each in scores))
+        tables = [each.table[np.searchsorted(each.seeds, seeds)] for each in scores]
         if self.than_value is not None:
-            tables[1] = np.full((len(seeds), 1), self.than_value)
+            tables[1], are_bounds[1] = np.full((len(seeds), 1), self.than_value), False
         if len({table.shape[1] for table in tables} - {1}) > 1:
-            return Outcome(name, INCONCLUSIVE, "These runs have test sets of different sizes.")
+            return _unsettled(name, "These runs have test sets of different sizes.")
         if self.is_relative and any((table.mean(1) <= 0).any() for table in tables):
-            return Outcome(name, INCONCLUSIVE, f"A ratio needs {self.metric} above 0 in every run.")
+            return _unsettled(name, f"A ratio needs {self.metric} above 0 in every run.")
         value, low, high = self._effect(tables, level)
         # A side that is only a lower bound leaves the interval open at one end.
-        are_bounds = [side.runs[metric].isna().any() for side, metric in pairs]
-        are_bounds[1] &= self.than_value is None
         is_open = self.kind == "recovers" and any(are_bounds)
-        low = (0 if self.ratio else -math.inf) if are_bounds[1] or is_open else low
+        low = (0.0 if self.ratio else -math.inf) if are_bounds[1] or is_open else low
         high = math.inf if are_bounds[0] or is_open else high
         lacks_blocks = any(each.lacks_blocks for each in scores)
         is_judged = len(seeds) > 1 and not lacks_blocks
         verdict = self._verdict(low, high) if is_judged else INCONCLUSIVE
-        means = [
-            "at least " * bool(is_bound) + quantity(self.metric, table.mean())
-            for table, is_bound in zip(tables, are_bounds, strict=True)
-        ]
-        over = counted(len(seeds), "seed")
-        over += " and the test set" if any(table.shape[1] > 1 for table in tables) else ""
-        spread = f"95% interval {self._shown(low)} to {self._shown(high)} over {over}"
-        spread = spread if len(seeds) > 1 else "no interval from 1 seed"
-        sentences = [
-            f"{self._headline(means, value)}, {spread}.",
-            self._threshold(),
-            omissions(any(map(shares_training_data, case.sides)), lacks_blocks),
-        ]
-        evidence = " ".join(filter(None, sentences))
-        return Outcome(name, verdict, evidence, value, low, high, len(seeds), is_judged=is_judged)
+        measured = (
+            f"{self._headline(tables, are_bounds, value)}, {self._spread(tables, low, high)}."
+        )
+        omitted = omissions(any(map(shares_training_data, case.sides)), lacks_blocks)
+        evidence = " ".join(filter(None, [measured, self._threshold(), omitted]))
+        numbers = (value, low, high, len(seeds))
+        return Outcome(name, verdict, evidence, *numbers, measured=measured, is_judged=is_judged)
 
     def _effect(self, tables: list[np.ndarray], level: float) -> tuple[float, float, float]:
         """Returns the effect and its interval, in the unit of the least effect."""
@@ -240,12 +235,23 @@ class Comparison:
         }[self.kind]
         return REPRODUCED if holds else CONTRADICTED if fails else INCONCLUSIVE
 
-    def _headline(self, means: list[str], value: float) -> str:
+    def _headline(self, tables: list[np.ndarray], are_bounds: list[bool], value: float) -> str:
+        means = [
+            "at least " * is_bound + quantity(self.metric, table.mean())
+            for table, is_bound in zip(tables, are_bounds, strict=True)
+        ]
         if self.kind == "recovers":
             sides = f"{means[0]} against {means[1]}, where the full gain gives {means[2]}"
             return f"{sides}: {self._shown(value)} of the gain"
         effect = "ratio" if self.ratio else "difference"
         return f"{means[0]} against {means[1]}: {effect} {self._shown(value)}{self._unit}"
+
+    def _spread(self, tables: list[np.ndarray], low: float, high: float) -> str:
+        if len(tables[0]) < 2:
+            return "no interval from 1 seed"
+        over = counted(len(tables[0]), "seed")
+        over += " and the test set" if any(table.shape[1] > 1 for table in tables) else ""
+        return f"95% interval {self._shown(low)} to {self._shown(high)} over {over}"
 
     def _threshold(self) -> str:
         if self.margin == float(self.ratio):
@@ -263,6 +269,10 @@ class Comparison:
         if self.ratio or self.kind == "recovers":
             return ""
         return " decades" if self.logarithmic else " points" if is_fraction(self.metric) else ""
+
+
+def _unsettled(name: str, reason: str) -> Outcome:
+    return Outcome(name, INCONCLUSIVE, reason, measured=reason)
 
 
 def _with_lower_bounds(side: Results, metric: str) -> Results:

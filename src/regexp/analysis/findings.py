@@ -30,6 +30,8 @@ class Finding:
 class Outcome(Finding):
     """The finding on one comparison."""
 
+    measured: str = ""
+    """The evidence without the least effect and the caveats."""
     is_judged: bool = False
     """Whether the runs had all that a verdict needs."""
 
@@ -43,7 +45,7 @@ class Judgment(Finding):
     """What the control is and how it came out."""
     control_verdict: str = NO_VERDICT
     is_far_from_published: bool = False
-    parts: tuple[Finding, ...] = ()
+    parts: tuple[Outcome, ...] = ()
     """The comparisons, if there are several."""
 
 

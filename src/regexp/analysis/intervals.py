@@ -1,14 +1,13 @@
 """A metric's 95% interval over what would change on a repeat: the seeds, and a shared test set."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regexp.analysis.blocks import blocks_name
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import Estimate, estimate_on_sample
+from regexp.store.records import Record
 
 LATTICES = ("regexp.datasets.mixture.", "regexp.datasets.esl.")
 """The test metrics of these data sets are integrals, and have no sampling error."""
@@ -25,13 +24,14 @@ SCORE_ENDINGS = ("_loss", "_error", "_accuracy", "_ece", "_rate")
 class Scores:
     """A metric by seed and by block of test examples. Each row's mean is that seed's metric."""
 
-    table: pd.DataFrame
+    seeds: np.ndarray
+    table: np.ndarray
     """It has one column where the seeds share no finite test set."""
     lacks_blocks: bool = False
     """Whether the seeds share a test set whose variance is unknown."""
 
     def estimate(self) -> Estimate:
-        return estimate_on_sample(self.table.to_numpy(float))
+        return estimate_on_sample(self.table)
 
 
 def interval(results: Results, metric: str) -> Estimate:
@@ -43,16 +43,23 @@ def interval(results: Results, metric: str) -> Estimate:
 
 
 def scores_of(results: Results, metric: str) -> Scores:
-    values = results.by_seed(metric)
-    if len(values) < 2 or not shares_test_set(results):
-        return Scores(values.to_frame(0))
-    runs = results.done.dropna(subset=metric)
-    stored, sign = DERIVED_FROM.get(metric, (metric, 1))
-    blocks = _blocks(results, runs, blocks_name(stored))
-    if blocks is None:
-        return Scores(values.to_frame(0), lacks_blocks=is_test_metric(metric))
-    deviations = pd.DataFrame(sign * (blocks - blocks.mean(1, keepdims=True)))
-    return Scores(deviations.groupby(runs["seed"].to_numpy()).mean().add(values, axis=0))
+    """Returns the scores of the finished runs. Several runs of one seed count as their mean."""
+    if metric not in results.runs:
+        return Scores(np.empty(0), np.empty((0, 1)))
+    table = results.done[metric].to_numpy(float)[:, None]
+    rows = np.flatnonzero(~np.isnan(table))
+    table, lacks_blocks = table[rows], False
+    seeds, owners = np.unique(results.done["seed"].to_numpy()[rows], return_inverse=True)
+    if len(seeds) > 1 and shares_test_set(results):
+        stored, sign = DERIVED_FROM.get(metric, (metric, 1))
+        blocks = _blocks(results, rows, blocks_name(stored))
+        if blocks is None:
+            lacks_blocks = is_test_metric(metric)
+        else:
+            table = table + sign * (blocks - blocks.mean(1, keepdims=True))
+    totals = np.zeros((len(seeds), table.shape[1]))
+    np.add.at(totals, owners, table)
+    return Scores(seeds, totals / np.bincount(owners)[:, None], lacks_blocks)
 
 
 def caveat(results: Results, metrics: list[str]) -> str:
@@ -83,33 +90,38 @@ def is_test_metric(metric: str) -> bool:
 
 def shares_training_data(results: Results) -> bool:
     """Whether several seeds train on one draw of the data."""
-    datasets = _datasets(results)
-    return len({each.get("seed") for _, each in datasets}) < len({seed for seed, _ in datasets})
+    records = _records(results)
+    draws = {record.spec["dataset"].get("seed") for record in records}, {r.data for r in records}
+    return min(map(len, draws)) < len({record.spec["seed"] for record in records})
 
 
 def shares_test_set(results: Results) -> bool:
     """Whether several seeds may be tested on the same finite sample."""
-    datasets = [each for _, each in _datasets(results)]
-    sampled = [each for each in datasets if not each.get("_target_", "").startswith(LATTICES)]
+    datasets = [record.spec["dataset"] for record in _records(results)]
+    sampled = [each for each in datasets if not each["_target_"].startswith(LATTICES)]
     are_generated = all("test_size" in each and "path" not in each for each in sampled)
     return bool(sampled) and (not are_generated or shares_training_data(results))
 
 
-def _datasets(results: Results) -> list[tuple[int, dict[str, Any]]]:
-    """Returns the seed and the data set's settings of each finished run."""
+def _records(results: Results) -> list[Record]:
     runs = results.done["id"].tolist()
     if "" in runs:  # A row that is derived from several runs has the data of those.
         runs = list(results.records)
-    specs = [results.records[run].spec for run in runs]
-    return [(spec["seed"], spec["dataset"]) for spec in specs if "dataset" in spec]
+    return [results.records[run] for run in runs]
 
 
-def _blocks(results: Results, runs: pd.DataFrame, name: str) -> np.ndarray | None:
-    """Returns [run, block] if every run has the array. A derived row keeps it in a column."""
-    found = []
-    for run, cell in zip(runs["id"], runs.get(name, [None] * len(runs)), strict=True):
-        blocks = cell if isinstance(cell, np.ndarray) or not run else results.arrays(run).get(name)
-        if not isinstance(blocks, np.ndarray):
-            return None
-        found.append(blocks)
-    return np.array(found, float) if len({each.shape for each in found}) == 1 else None
+def _blocks(results: Results, rows: np.ndarray, name: str) -> np.ndarray | None:
+    """Returns [run, block] for these rows of the finished runs, if they all have the array."""
+    runs, found = results.done["id"].tolist(), {}
+    for row in rows:
+        if not runs[row]:  # A derived row has no file of arrays, and keeps its blocks in a column.
+            found[row] = results.done[name].iloc[row] if name in results.done else None
+        elif results.records[runs[row]].status == "done":
+            found[row] = results.arrays(runs[row]).get(name)
+    if not all(isinstance(each, np.ndarray) for each in found.values()):
+        return None
+    if len(shapes := {np.shape(each) for each in found.values()} or {(1,)}) > 1:
+        return None
+    # The value that stands for a diverged run does not depend on the test set.
+    constant = np.zeros(shapes.pop())
+    return np.array([found.get(row, constant) for row in rows], float)

@@ -60,7 +60,7 @@ def quantity(metric: str, value: float) -> str:
 
 
 def plus_minus(metric: str, found: Estimate) -> str:
-    """Fractions come as percentages, with no sign."""
+    """Writes "mean ± half-width". A fraction comes in percent, without the % sign."""
     if not found.count:
         return ""
     if is_fraction(metric):
@@ -88,7 +88,7 @@ class Labeler:
         return NAMES.get(text, text)
 
     def key(self, key: str) -> str:
-        """A metric or a setting."""
+        """Names a metric or a setting."""
         last = key.rpartition(".")[2]
         return self.labels.get(key) or NAMES.get(last, last.replace("_", " "))
 
@@ -104,7 +104,7 @@ class Labeler:
         return self.key(metric) + (" (%)" if is_fraction(metric) else "")
 
     def settings(self, values: Mapping[str, Any], among: Iterable[str] = ()) -> str:
-        """A key is spelt out if its short name is shared, here or with one of the keys `among`."""
+        """Names settings. A key is spelled out if another, here or `among`, has its name."""
         names = [self.key(key) for key in {*values, *among}]
         parts = []
         for key, value in values.items():

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, with_config
 
 from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, NO_VERDICT, REPRODUCED, Finding
 from regexp.analysis.labels import Labeler, number
+from regexp.analysis.published import closeness
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import estimate_on_sample, wilson_interval
 
@@ -20,7 +21,7 @@ RANKING_NOTE = (
 
 
 def trial_scores(trials: Results, method: str) -> pd.DataFrame:
-    """A row for each of a method's trials: its settings, and its mean `score` over the folds."""
+    """Returns a row for each of a method's trials, with its mean `score` over the folds."""
     assert trials.manifest.search
     keys, metric = trials.manifest.search.keys[method], trials.manifest.search.metric
     runs = trials.runs[trials.runs["arm"] == method]
@@ -33,7 +34,7 @@ def trial_scores(trials: Results, method: str) -> pd.DataFrame:
 def paired(
     results: Results, method: str, other: str, array: str = "example_losses"
 ) -> tuple[float, float, float]:
-    """The mean and interval of `method`'s test score, less that of `other` or of "guess"."""
+    """Returns the mean and interval of `method`'s test score less that of `other` or "guess"."""
     ours = _scores(results, method, array)
     theirs = _scores(results, *((method, "guess_losses") if other == "guess" else (other, array)))
     if ours is None or theirs is None or ours.shape != theirs.shape:
@@ -43,7 +44,7 @@ def paired(
 
 
 def _scores(results: Results, method: str, array: str) -> np.ndarray | None:
-    """[seed, example], if every seed is done."""
+    """Returns the scores [seed, example] if every seed is done."""
     if (method, array) not in results.worked_out:
         part = results.where({"arm": method})
         scores = part.stacked(array)
@@ -58,10 +59,10 @@ def _scores(results: Results, method: str, array: str) -> np.ndarray | None:
 class Ranking:
     source: str = "published"
     published: dict[str, float] = field(default_factory=dict)
-    """Test errors in percent, by method."""
+    """The published test error of each method, in percent."""
 
     def table(self, results: Results) -> pd.DataFrame:
-        """ranking.csv."""
+        """Returns the rows of ranking.csv."""
         if repr(self) not in results.worked_out:
             results.worked_out[repr(self)] = self._table(results)
         table: pd.DataFrame = results.worked_out[repr(self)]
@@ -117,10 +118,17 @@ class Ranking:
             if row["verdict"] == "better" and row["method"] != DECAY and not row["beats_l2"]:
                 line["verdict"] = f"better, but may be just its {DECAY}"
             if self.published:
-                known = self.published.get(row["method"])
-                line[self.source] = f"{known:.2f}%" if known else ""
+                line[self.source] = self._published_cell(results, row["method"])
             lines.append(line)
         return pd.DataFrame(lines)
+
+    def _published_cell(self, results: Results, method: str) -> str:
+        if not (known := self.published.get(method)):
+            return ""
+        errors = None if results.is_smoke else _scores(results, method, "example_errors")
+        if errors is None:
+            return f"{known:.2f}%"
+        return f"{known:.2f}%, {closeness('test_error', estimate_on_sample(errors), known / 100)}"
 
     def findings(self, results: Results) -> list[Finding]:
         verdicts = {"better": REPRODUCED, "worse": CONTRADICTED, NO_VERDICT: NO_VERDICT}
@@ -139,7 +147,7 @@ class Ranking:
         ]
 
     def winner(self, results: Results) -> str | None:
-        """The method that is best on validation data, if the test set bears it out."""
+        """Returns the method that is best on validation data, if the test set bears it out."""
         best = self.table(results).iloc[0]
         return str(best["method"]) if best["verdict"] == "better" else None
 

@@ -45,7 +45,7 @@ class Results:
         return cls(manifest, runs, records, cache(store.arrays), cache(store.data))
 
     def trials(self) -> "Results":
-        """The runs of a comparison's search, in place of its final ones."""
+        """Returns the runs of a comparison's search, in place of its final ones."""
         entries = self.manifest.search.entries if self.manifest.search else []
         manifest = replace(self.manifest, entries=entries)
         return replace(self, manifest=manifest, runs=table_of(manifest, self.records))
@@ -96,7 +96,7 @@ class Results:
         return replace(self, runs=chosen.sort_index().assign(**{k: selector[k] for k in keys}))
 
     def varying(self, *, but: tuple[str, ...] = ()) -> list[str]:
-        """The arm and the swept keys, as far as they differ among these runs."""
+        """Returns the arm and the swept keys, as far as they differ among these runs."""
         keys = [key for key in ("arm", *self.manifest.axes) if key in self.runs and key not in but]
         within_arm = self.runs.groupby("arm", sort=False)
         return [
@@ -106,7 +106,7 @@ class Results:
         ]
 
     def split(self, keys: list[str]) -> list["Group"]:
-        """A part for each combination of values of `keys`. Keys that a part lacks are left out."""
+        """Splits the runs by their values of `keys`. A key that a part lacks is left out."""
         if not keys or self.runs.empty:
             return [({}, self)] if len(self.runs) else []
         return [
@@ -118,7 +118,7 @@ class Results:
         ]
 
     def groups(self) -> list["Group"]:
-        """The runs that differ only in seed, under the values that tell them from the rest."""
+        """Groups the runs that differ only in seed, under the values that tell the groups apart."""
         arms = self.split(["arm"] if self.runs["arm"].nunique() > 1 else [])
         return [
             (arm | more, cell) for arm, part in arms for more, cell in part.split(part.varying())
@@ -130,12 +130,12 @@ class Results:
         return self.done.groupby("seed")[metric].mean().dropna()
 
     def stacked(self, name: str) -> np.ndarray | None:
-        """An array of each finished run that has it: [run, ...]."""
+        """Stacks an array of each finished run that has it: [run, ...]."""
         found = [arrays[name] for run in self.done["id"] if name in (arrays := self.arrays(run))]
         return np.stack(found) if len({array.shape for array in found}) == 1 else None
 
     def first(self) -> Record:
-        """The finished run of least seed: the one that a picture of a single run shows."""
+        """Returns the finished run of least seed, which a picture of a single run shows."""
         return self.records[self.done.sort_values("seed", kind="stable")["id"].iloc[0]]
 
     def first_arrays(self) -> Arrays:
@@ -145,14 +145,14 @@ class Results:
         return self.data(self.first().data)
 
     def table(self) -> pd.DataFrame:
-        """results.csv: the runs that have ended."""
+        """Returns results.csv, which has a row for each run that has ended."""
         ended = self.runs[self.runs["id"].isin(self.records)]
         measured = dict.fromkeys(name for run in ended["id"] for name in self.records[run].metrics)
         columns = ["id", "arm", "seed", "status", *self.setting_keys, *METRICS, *measured]
         return ended[list(dict.fromkeys(columns))].reset_index(drop=True)
 
     def curves(self) -> pd.DataFrame:
-        """curves.csv: a row for each run and evaluation."""
+        """Returns curves.csv, which has a row for each run and evaluation."""
         runs = self.runs[self.runs["id"].isin(self.records)]
         curves = [self.records[run].curves for run in runs["id"]]
         rows = np.repeat(np.arange(len(runs)), [len(curve.get("epoch", ())) for curve in curves])
@@ -175,7 +175,8 @@ def table_of(manifest: Manifest, records: Mapping[str, Record]) -> pd.DataFrame:
         rows.append(dict.fromkeys(METRICS) | row | (record.metrics if record else {}))
         measured.update(record.metrics if record else ())
     table = pd.DataFrame(rows, columns=None if rows else ["id", "arm", "seed", "status", *METRICS])
-    return with_derived(table.astype(dict.fromkeys(measured, float)))
+    # The copy joins the columns, of which probes may add hundreds, into one array.
+    return with_derived(table.astype(dict.fromkeys(measured, float)).copy())
 
 
 def with_derived(table: pd.DataFrame) -> pd.DataFrame:
@@ -188,7 +189,7 @@ def with_derived(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_cell(value: Any) -> Any:
-    """A setting as one hashable value."""
+    """Turns a setting into one hashable value."""
     if isinstance(value, list):
         return f"[{','.join(str(item) for item in value)}]"
     if value is None or isinstance(value, bool | dict):
@@ -212,7 +213,7 @@ def _is_choice(value: Any) -> bool:
 def _choose(runs: pd.DataFrame, key: str, rule: str) -> list[Any]:
     if rule in ("min", "max"):
         values = runs[key].dropna()
-        sizes = pd.to_numeric(values, errors="coerce").fillna(math.inf)  # null is "all of them"
+        sizes = pd.to_numeric(values, errors="coerce").fillna(math.inf)  # Null means "all".
         return list(values[sizes == sizes.agg(rule)][:1])
     # A value at which a run diverged has no mean, and so is never chosen.
     scores = runs.groupby(key)[CHOSEN_BY[rule]].mean(skipna=False).dropna()

@@ -44,9 +44,9 @@ def estimate_on_sample(scores: np.ndarray, level: float = LEVEL) -> Estimate:
     effects, whose degrees of freedom follow Satterthwaite's rule.
     """
     seeds, examples = scores.shape
-    by_seed, by_example, mean = scores.mean(1), scores.mean(0), float(scores.mean())
     if seeds < 2 or examples < 2:
-        return estimate(by_seed, level)
+        return estimate(scores.mean(1), level)
+    by_seed, by_example, mean = scores.mean(1), scores.mean(0), float(scores.mean())
     freedoms = np.array([seeds - 1, examples - 1, (seeds - 1) * (examples - 1)])
     residuals = scores - by_seed[:, None] - by_example + mean
     of_seeds, of_examples = by_seed.var(ddof=1) / seeds, by_example.var(ddof=1) / examples

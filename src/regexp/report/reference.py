@@ -3,10 +3,11 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from regexp.analysis.blocks import is_blocks_name
+from regexp.analysis.claims import judge
 from regexp.analysis.results import Results, table_of
 from regexp.errors import UsageError
 from regexp.report.outline import outline_of
@@ -16,17 +17,20 @@ from regexp.store.tensors import Arrays
 
 
 class _Watched(dict[str, np.ndarray]):
-    """Notes which of a run's arrays are asked for. Those that intervals need always count."""
+    """Notes which arrays are asked for."""
 
     def __init__(self, arrays: Arrays) -> None:
         super().__init__(arrays)
-        self.used: Arrays = {name: each for name, each in arrays.items() if is_blocks_name(name)}
+        self.used: Arrays = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.used.setdefault(name, super().__getitem__(name))
 
     def __contains__(self, name: object) -> bool:
         return super().__contains__(name) and self[str(name)] is not None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if super().__contains__(name) else default
 
 
 def save_reference(results: Results, root: Path) -> None:
@@ -37,18 +41,28 @@ def save_reference(results: Results, root: Path) -> None:
             f"{manifest.name} cannot be a reference: that takes a whole experiment on real data, "
             "with no overrides of its runs. Leave out reference_dir."
         )
+    data = {key: results.data(key) for key in {record.data for record in results.records.values()}}
+    drawings = {key: _Watched(drawing) for key, (drawing, _) in sorted(data.items())}
+    descriptions = {key: data[key][1] for key in drawings}
     watched = cache(lambda run: _Watched(results.arrays(run)))
-    outline = outline_of(manifest.report)
-    shown = outline.completed(replace(results, arrays=watched))
-    for figure in outline.figures.values():
-        figure.render(shown, outline.labeler, STYLES["slides"], "", formats=())
-    for slider in outline.sliders:
-        slider.data(shown, outline.labeler)
-    data = {record.data: results.data(record.data) for record in results.records.values()}
+    _read_all(replace(results, arrays=watched, data=lambda key: (drawings[key], descriptions[key])))
     arrays = {run: watched(run).used for run in results.records}
-    arrays |= {fingerprint: drawing for fingerprint, (drawing, _) in data.items()}
-    descriptions = {fingerprint: description for fingerprint, (_, description) in data.items()}
+    arrays |= {key: drawing.used for key, drawing in drawings.items()}
     Reference(manifest, dict(results.records), arrays, descriptions).write(root / manifest.name)
+
+
+def _read_all(results: Results) -> None:
+    """Makes every part of the report, and keeps none."""
+    outline = outline_of(results.manifest.report)
+    results, labeler = outline.completed(results), outline.labeler
+    judge(outline.claims, results, labeler)
+    for table in outline.tables.values():
+        table.build(results, labeler)
+        table.caption(results, labeler)
+    for figure in outline.figures.values():
+        figure.render(results, labeler, STYLES["slides"], "", formats=())
+    for slider in outline.sliders:
+        slider.data(results, labeler)
 
 
 def load_reference(folder: Path) -> Results:

@@ -11,6 +11,16 @@ from pathlib import Path
 
 import jinja2
 
+from regexp.analysis.findings import (
+    CHECK_VERDICTS,
+    CLAIM_VERDICTS,
+    CONTRADICTED,
+    FAILED,
+    REPRODUCED,
+    UNCHECKED,
+    tally,
+)
+from regexp.analysis.labels import counted
 from regexp.analysis.results import FULL_SIZE
 from regexp.errors import RegexpError
 from regexp.files import write_atomically
@@ -35,6 +45,8 @@ class Page:
     reference: int
     others: int
     verdicts: dict[str, int]
+    overview: list[str]
+    """The lecture's scorecard in a few lines."""
 
 
 def write_page(store: Store, style: str) -> Page:
@@ -58,13 +70,13 @@ def write_page(store: Store, style: str) -> Page:
     verdicts = Counter(f["verdict"] for section in lecture for f in section["findings"])
     write_atomically(path, _html(lecture, others, verdicts).encode())
     shipped = sum(source.reference is not None for source in chosen)
-    counts = [len(chosen) - shipped, shipped, len(others), dict(verdicts)]
+    counts = [len(chosen) - shipped, shipped, len(others), dict(verdicts), _overview(lecture)]
     write_atomically(index, json.dumps([_stamp(store, style), *counts]).encode())
     return Page(path, *counts)  # type: ignore[arg-type]
 
 
 def _candidates(store: Store, manifests: dict[str, Manifest]) -> list[list[Source]]:
-    """For each shipped result, best first: own runs, whole ones, the larger budget.
+    """Ranks what could stand for each shipped result: own runs, whole ones, the larger budget.
 
     Where an experiment ships full-size results too, they have a section of their own.
     """
@@ -89,7 +101,7 @@ def _candidates(store: Store, manifests: dict[str, Manifest]) -> list[list[Sourc
 
 
 def _draw(sources: list[Source], store: Store, style: str) -> dict[Source, Section]:
-    """An experiment that cannot be drawn is reported, and does not take the page with it."""
+    """Draws each source. One that cannot be drawn is reported, and does not stop the others."""
     draw = partial(_section_or_error, root=store.root, style=style)
     workers = min(os.cpu_count() or 1, len(sources) // MIN_FOR_WORKERS, 8)
     if workers > 1:
@@ -115,13 +127,44 @@ def _section_or_error(source: Source, root: Path, style: str) -> Section | str:
         return str(error)
 
 
+def _overview(lecture: list[Section]) -> list[str]:
+    """Counts the verdicts and controls, and names what failed or is far from a published number."""
+    named = [(section["name"], finding) for section in lecture for finding in section["findings"]]
+    lines = [tally(finding["verdict"] for _, finding in named)]
+    claims = [finding for _, finding in named if finding["verdict"] in CLAIM_VERDICTS]
+    outcomes = {
+        "": "with none",
+        REPRODUCED: "where it came out",
+        UNCHECKED: "where it is not judged",
+    }
+    controls = Counter(
+        outcomes.get(finding.get("control_verdict", ""), "where it did not come out")
+        for finding in claims
+    )
+    if controls:
+        counts = (f"{counted(count, 'claim')} {outcome}" for outcome, count in controls.items())
+        lines.append(f"Controls: {', '.join(counts)}.")
+    refuted, far = [], []
+    for name, finding in named:
+        place = "; ".join(filter(None, [name, finding.get("source")]))
+        if finding["verdict"] in (CONTRADICTED, FAILED):
+            refuted.append(f"{finding['verdict'].capitalize()}: {finding['claim']} ({place})")
+        if finding.get("is_far_from_published"):
+            far.append(f"Far from the published number: {finding['claim']} ({place})")
+    return [*lines, *refuted, *far]
+
+
 def _html(lecture: list[Section], others: list[Section], verdicts: dict[str, int]) -> str:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     return templates.get_template("page.html").render(
-        lecture=lecture, others=others, verdicts=verdicts
+        lecture=lecture,
+        others=others,
+        verdicts=verdicts,
+        claim_verdicts=CLAIM_VERDICTS,
+        check_verdicts=CHECK_VERDICTS,
     )
 
 
@@ -134,7 +177,7 @@ def _unchanged(path: Path, index: Path, store: Store, style: str) -> Page | None
 
 
 def _stamp(store: Store, style: str) -> str:
-    """Covers the runs, the reference, the code, and every file that the report has written."""
+    """Hashes the runs, the reference, the code, and every file that the report has written."""
     files = [*store.visible_files(), *shipped_folder().glob("*/*")]
     states = sorted((str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files)
     return hashlib.sha256(repr([states, style, report_code()]).encode()).hexdigest()
