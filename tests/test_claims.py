@@ -79,7 +79,7 @@ def test_a_metric_that_spans_decades_is_compared_by_ratio():
     ("control", "verdict", "words"),
     [
         (CLOSE, "reproduced", "does not come out"),
-        (LOWER, "inconclusive", "comes out too"),
+        (LOWER, "inconclusive", "comes out, which"),
         ([1, None, 1], "inconclusive", "cannot be judged"),
     ],
 )
@@ -112,6 +112,8 @@ def test_one_narrow_miss_among_several_comparisons_is_no_contradiction():
 def test_open_values_pair_up_and_lists_of_arms_cross():
     arms = {("a", 1): LOWER, ("a", 2): [0, 0.1, 0], ("b", 1): B, ("b", 2): [1, 1, 1]}
     assert [each.claim for each in findings({}, arms)] == ["c (λ = 1)", "c (λ = 2)"]
+    by_arm = findings({"of": {"lam": 2}, "than": {"lam": 1}}, arms)
+    assert [each.claim for each in by_arm] == ["c (a)", "c (b)"]
     crossed = {"of": {"arm": ["a", "b"]}, "than": {"arm": ["c", "d"]}}
     found = findings(crossed, dict.fromkeys("abcd", B))
     assert [each.claim for each in found] == ["c (a, c)", "c (a, d)", "c (b, c)", "c (b, d)"]
@@ -172,6 +174,19 @@ def test_best_is_chosen_on_validation_data_and_in_a_claim_by_each_seed():
     assert results.tuned({"lam": "best"}).runs["test_loss"].tolist() == [10, 30]
     waiting = replace(results, runs=results.runs.replace({"status": {"diverged": "not run"}}))
     assert "not run" in waiting.tuned({"lam": "best"}).runs["status"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("claim", "remedy"),
+    [
+        ({"than": None}, "Add than"),
+        ({"metric": "val_loss", "of": {"lam": "best"}}, "a test metric"),
+    ],
+)
+def test_a_comparison_that_cannot_be_fair_has_no_verdict(claim, remedy):
+    [found] = findings(claim | {"source": "s"}, {"a": {"val_loss": LOWER}, "b": {"val_loss": B}})
+    assert found.verdict == "inconclusive"
+    assert remedy in found.evidence
 
 
 def test_intervals_over_seeds_are_students():
@@ -236,10 +251,8 @@ def test_a_published_number_is_compared_with_ours(errors, words):
         ({"control": {"description": "d", "off": {}}}, "no key report.claims.control.off"),
         ({"control": {"of": {}}}, "control.description is missing"),
         ({"claim": None}, "claim is missing"),
-        ({"than": None}, "needs than"),
         ({"kind": "recovers"}, "needs by"),
         ({"ratio": True, "least_effect": 0.5}, "a factor of 1 or more"),
-        ({"metric": "val_loss", "of": {"lam": "best"}}, "use a test metric"),
         ({"metric": "test_error", "published": {"value": 4.2, "source": "s"}}, "0.042"),
     ],
 )

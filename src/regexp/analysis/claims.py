@@ -1,12 +1,9 @@
 """What the lecture says should happen, and whether it did."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
 
-from pydantic import BeforeValidator
-
-from regexp.analysis.comparisons import BOUNDS, Comparison
+from regexp.analysis.comparisons import Comparison
 from regexp.analysis.findings import (
     CONTRADICTED,
     FAILED,
@@ -23,11 +20,6 @@ from regexp.analysis.labels import Labeler
 from regexp.analysis.published import Published
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import LEVEL
-from regexp.checking import checked
-from regexp.errors import UsageError, suggestion
-
-Keys = dict[str, Any]
-"""A claim, or a part of one, as it stands in the YAML."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +67,7 @@ class Claim:
         for finding in [whole] if is_one else parts:
             verdict = finding.verdict
             if verdict == REPRODUCED and control_verdict in (REPRODUCED, UNCHECKED):
-                verdict = INCONCLUSIVE
+                verdict, control = INCONCLUSIVE, f"{control} So the claim is not reproduced."
             if self.is_check:
                 failure = FAILED if finding.is_judged else UNCHECKED
                 verdict = PASSED if verdict == REPRODUCED else failure
@@ -98,10 +90,10 @@ class Claim:
         whole, parts = _together(self.control.comparisons, results, labeler)
         verdict, outcome, reason = whole.verdict, "does not come out", whole.measured
         if any(not part.is_judged for part in parts):
-            verdict, outcome = UNCHECKED, "cannot be judged, so the claim is not settled"
+            verdict, outcome = UNCHECKED, "cannot be judged"
             reason = next(part.evidence for part in parts if not part.is_judged)
         elif verdict == REPRODUCED:
-            outcome = "comes out too, so the claim is not settled"
+            outcome = "comes out, which it must not"
         return verdict, f"The control ({self.control.description}) {outcome}. {reason}"
 
     def _published(self, results: Results, labeler: Labeler) -> tuple[str, bool]:
@@ -151,64 +143,3 @@ def judge(claims: list[Claim], results: Results, labeler: Labeler) -> list[Judgm
         reason = "No verdict: a smoke run only shows that the code works."
         return [Judgment(form.claim, NO_VERDICT, reason, source=form.source) for form in forms]
     return [judgment for form in forms for judgment in form.judgments(results, labeler)]
-
-
-def read_claim(written: Any) -> Claim:
-    """Reads a claim or a check. Its comparisons, control and corrected form inherit its keys."""
-    place = "report.claims"
-    keys: Keys = checked(Keys, written, place)
-    sentence = _sentence(keys.get("claim"), f"{place}.claim")
-    own = ("claim", "source", "control", "published", "budgets", "corrected")
-    known = [*own, "comparisons", *(each.name for each in fields(Comparison))]
-    for key in (key for key in keys if key not in known):
-        raise UsageError(f"The claim {sentence!r} has no key {key}. {suggestion(key, known)}")
-    shared = {key: value for key, value in keys.items() if key not in own}
-    comparisons, control, corrected = _comparisons(shared, {}, place), None, None
-    if keys.get("control") is not None:
-        changes = checked(Keys, keys["control"], f"{place}.control")
-        description = _sentence(changes.pop("description", None), f"{place}.control.description")
-        controls = _comparisons(shared, changes, f"{place}.control")
-        control = Control(description=description, comparisons=controls)
-    if keys.get("corrected") is not None:
-        inherited = {k: v for k, v in keys.items() if k not in ("claim", "published", "corrected")}
-        changes = checked(Keys, keys["corrected"], f"{place}.corrected")
-        if changes.get("kind") in BOUNDS:  # A check needs no control.
-            inherited.pop("control", None)
-        corrected = read_claim(inherited | changes)
-    listed = keys.get("published") or []
-    published = [
-        checked(Published if isinstance(each, dict) else str, each, f"{place}.published")
-        for each in (listed if isinstance(listed, list) else [listed])
-    ]
-    for each in (each for each in published if isinstance(each, Published)):
-        each.check_unit(comparisons[0].metric)
-    return Claim(
-        claim=sentence,
-        comparisons=comparisons,
-        source=checked(str, keys.get("source", ""), f"{place}.source"),
-        control=control,
-        published=published,
-        budgets=checked(list[str] | None, keys.get("budgets"), f"{place}.budgets"),
-        corrected=corrected,
-        is_check=all(each.is_bound for each in comparisons),
-    )
-
-
-def _sentence(text: Any, place: str) -> str:
-    if text is None:
-        raise UsageError(f"{place} is missing. Say in words what it is.")
-    return str(checked(str, text, place))
-
-
-def _comparisons(shared: Keys, changes: Keys, place: str) -> list[Comparison]:
-    """Returns a comparison for each entry of `comparisons`, with a control's `changes` made."""
-    if "comparisons" in changes:
-        shared, changes = shared | changes, {}
-    entries = checked(list[Keys], shared.get("comparisons") or [{}], f"{place}.comparisons")
-    merged = [shared | entry | changes | {"comparisons": None} for entry in entries]
-    given = [{key: value for key, value in keys.items() if value is not None} for keys in merged]
-    return [checked(Comparison, keys, place) for keys in given]
-
-
-Statement = Annotated[Any, BeforeValidator(read_claim)]
-"""A `Claim` in the report's YAML."""

@@ -61,26 +61,17 @@ class Comparison:
     """The value of `metric` for a run that diverged, where divergence is the very point."""
 
     def __post_init__(self) -> None:
-        has_rival = any(each is not None for each in (self.than, self.than_metric, self.than_value))
-        is_tuned = any(map(tuned_keys, self.selectors))
-        faults = {
-            f"kind: {self.kind} needs a limit": self.is_bound and self.limit is None,
-            f"kind: {self.kind} needs than, than_metric or than_value": not (
-                self.is_bound or has_rival
-            ),
-            "kind: recovers needs by or by_metric, and a share as its least_effect, with no ratio "
-            "or logarithmic": self.kind == "recovers"
-            and (not (self.by or self.by_metric) or not self.least_effect or self.is_relative),
-            "give ratio or logarithmic, not both": self.ratio and self.logarithmic,
-            "with ratio: true, the least effect is a factor of 1 or more": self.ratio
-            and self.margin < 1,
-            "a value that is best on validation data must be judged on other data, so use a test "
-            "metric": is_tuned
-            and not self.is_bound
-            and any(name.startswith("val_") for name in self.metrics),
-        }
-        for fault in (fault for fault, applies in faults.items() if applies):
-            raise UsageError(f"In the claim about {self.metric}, {fault}.")
+        if self.is_bound and self.limit is None:
+            self._refuse(f"kind: {self.kind} needs a limit")
+        if self.kind == "recovers" and not ((self.by or self.by_metric) and self.least_effect):
+            self._refuse("kind: recovers needs by or by_metric, and a share as its least_effect")
+        if self.ratio + self.logarithmic + (self.kind == "recovers") > 1:
+            self._refuse("give only one of ratio, logarithmic and kind: recovers")
+        if self.ratio and self.margin < 1:
+            self._refuse("ratio: true makes the least effect a factor of 1 or more")
+
+    def _refuse(self, fault: str) -> None:
+        raise UsageError(f"In the claim about {self.metric}, {fault}.")
 
     @property
     def is_bound(self) -> bool:
@@ -124,8 +115,8 @@ class Comparison:
         if not rest:
             yield Case(values, tuple(taken))
             return
-        # Arms are paired only with themselves, which is when two metrics of theirs are compared.
-        is_same = self.selectors[len(taken)] == self.selectors[0]
+        # Each arm of one list meets each arm of another, but the same arms pair up one by one.
+        is_same = self.selectors[len(taken)].get("arm") == self.selectors[0].get("arm")
         keys = [key for key in rest[0].varying() if key != "arm" or is_same]
         side = rest[0].where({key: values[key] for key in keys if key in values})
         for more, part in side.split(side.varying()) or [({}, side)]:
@@ -143,7 +134,15 @@ class Comparison:
         )
 
     def _obstacle(self, case: Case) -> str:
-        """Says why the runs can settle nothing, if that is so."""
+        """Says why the case cannot be judged, if that is so."""
+        if not self.is_bound:
+            if (self.than, self.than_metric, self.than_value) == (None, None, None):
+                return "There is nothing to compare with. Add than, than_metric or than_value."
+            is_tuned = any(map(tuned_keys, self.selectors))
+            if is_tuned and any(metric.startswith("val_") for metric in self.metrics):
+                return (
+                    "Validation data chose these runs, and would flatter them. Use a test metric."
+                )
         if any(side.runs.empty for side in case.sides):
             needs = " and ".join(Labeler({}).settings(each) for each in self.selectors if each)
             return f"This sweep does not have the runs that the claim is about: {needs}."

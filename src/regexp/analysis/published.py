@@ -80,4 +80,6 @@ class Published:
             states = [closeness(metric, ours, value, self.tolerance) for ours, value in pairs]
             state = next(each for each in (FAR, UNCLEAR, CLOSE) if each in states)
             text += f" Ours: {' against '.join(quantity(metric, e.mean) for e in found)}, {state}."
+        else:
+            text += " We have no single number to compare with it."
         return f"Published {text} {recipe_sentence(self.recipe)}".strip(), FAR in states

@@ -42,7 +42,7 @@ def block_sums(learner: Learner, scores: Tensor) -> Tensor:
     weight = test.pick(test.weight, slice(count))
     blocks = min(BLOCKS, count) if learner.data.members[0].test.weight is None else 1
     weighted = functional.pad(scores * weight / weight.sum(-1, keepdim=True), (0, -count % blocks))
-    return weighted.unflatten(-1, (-1, blocks)).sum(-2)
+    return weighted.unflatten(-1, (-1, blocks)).sum(-2)  # type: ignore[no-any-return]
 
 
 def mean_with_blocks(learner: Learner, name: str, scores: Tensor) -> dict[str, Tensor]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, with_config
 
-from regexp.analysis.claims import Statement
+from regexp.analysis.claim_syntax import WrittenClaim
 from regexp.analysis.convergence import EpochsToReach
 from regexp.analysis.derived import Derivation
 from regexp.analysis.labels import Labeler
@@ -36,8 +36,8 @@ class Outline:
     )
     figures: dict[FileName, Figure] = field(default_factory=dict)
     tables: dict[FileName, Table] = field(default_factory=dict)
-    claims: list[Statement] = field(default_factory=list)
-    checks: list[Statement] = field(default_factory=list)
+    claims: list[WrittenClaim] = field(default_factory=list)
+    checks: list[WrittenClaim] = field(default_factory=list)
     sliders: list[Slider] = field(default_factory=list)
     ranking: Ranking | None = None
 
