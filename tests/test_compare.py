@@ -207,6 +207,7 @@ def test_every_plan_has_the_precision_and_the_device_of_the_plain_run(monkeypatc
         assert (run.spec["trainer"]["precision"], run.spec["trainer"]["device"]) == ("fp64", "cpu")
 
 
+@pytest.mark.slow
 def test_a_default_method_that_the_model_cannot_take_is_left_out_unless_it_was_asked_for(cli):
     table("t.csv", 60, signal=3)
     line = "compare dataset=table dataset.path=t.csv dataset.target=y budget=smoke dry_run=true"

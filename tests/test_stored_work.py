@@ -1,6 +1,7 @@
 """Nothing that is stored gets lost or silently damaged."""
 
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -19,9 +20,11 @@ from regexp.store.store import Store
 TINY = ["trainer.epochs=1", "model.hidden=[3]", "probe=[]"]
 SEARCH = ["budget=smoke", "methods=[]", "model.hidden=[2]", "name=c"]
 
+composer = cache(Composer)
+
 
 @pytest.fixture(autouse=True)
-def quick_figures(monkeypatch):
+def quick(monkeypatch):
     """Drawing would take most of these tests' time."""
 
     def figures(results, *_):
@@ -29,6 +32,9 @@ def quick_figures(monkeypatch):
 
     monkeypatch.setattr("regexp.report.output._figures", figures)
     monkeypatch.setattr("regexp.report.page.sections._figure", lambda path: {})
+    # So would composing the same config again and again.
+    monkeypatch.setattr("regexp.api.Composer", composer)
+    monkeypatch.setattr("regexp.cli.train.Composer", composer)
 
 
 def train(*words):
@@ -86,10 +92,10 @@ def test_reusing_a_name_keeps_the_earlier_experiment_until_its_folder_is_deleted
     figure = Path("runs/a/curves.png").read_bytes()
     second = train("name=a", "seed=1")
     assert train("name=a", "seed=1") == second
+    assert "Deleted 0" in cli("runs --clean")
     (name,) = replaced_names()
     assert name in cli("runs")
     assert (Store("runs").folder(name) / "curves.png").read_bytes() == figure
-    assert "Deleted 0" in cli("runs --clean")
     cli(f"report name={name}")
     assert regexp.load_results(name)["id"].tolist() == first
     assert regexp.load_results("a")["id"].tolist() == second
@@ -112,6 +118,7 @@ def test_a_folder_of_the_users_own_is_not_written_over(cli, file):
     assert Path(file).read_text() == "{}"
 
 
+@pytest.mark.slow
 def test_cleaning_spares_the_trials_of_a_comparison_that_reuses_a_name(cli, monkeypatch):
     train("name=c")
     with monkeypatch.context() as patch:
@@ -130,14 +137,14 @@ def test_cleaning_spares_a_running_command_even_if_its_folder_is_deleted(cli):
             shutil.rmtree("runs/a")
             assert "Deleted 0" in cli("runs --clean")
 
-    plan = make_plan(read_requests(Composer(), [*TINY, "name=a"])[0])
+    plan = make_plan(read_requests(composer(), [*TINY, "name=a"])[0])
     experiment.execute(plan, Cleaning())
     assert len(regexp.load_results("a")) == 1
 
 
 def test_a_run_that_is_deleted_after_planning_is_trained_again(cli):
     train("name=a")
-    plan = make_plan(read_requests(Composer(), [*TINY, "name=b"])[0])
+    plan = make_plan(read_requests(composer(), [*TINY, "name=b"])[0])
     shutil.rmtree("runs/a")
     assert "Deleted 1" in cli("runs --clean")
     assert len(experiment.execute(plan, Observer()).results.done) == 1
@@ -154,8 +161,15 @@ def test_cleaning_spares_the_source_of_an_unfinished_run(cli, monkeypatch):
     cli(line)
 
 
-@pytest.mark.parametrize("harm", [flip_a_bit, Path.unlink])
-@pytest.mark.parametrize("file", ["weights", "arrays"])
+@pytest.mark.parametrize(
+    ("harm", "file"),
+    [
+        (flip_a_bit, "weights"),
+        (Path.unlink, "arrays"),
+        pytest.param(Path.unlink, "weights", marks=pytest.mark.slow),
+        pytest.param(flip_a_bit, "arrays", marks=pytest.mark.slow),
+    ],
+)
 def test_a_damaged_or_missing_file_never_loads_and_its_run_is_trained_again(cli, harm, file):
     run, _ = train("probe=examples", "seed=0,1")
     path = Path("runs/store/runs", run, f"{file}.safetensors")

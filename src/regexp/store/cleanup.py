@@ -22,7 +22,7 @@ def clean(store: Store) -> tuple[int, int]:
     Version 0.2.0 kept no copy of a manifest, so one of its runs may be unlisted only because a
     merge or a reused name replaced that manifest. Such runs become the experiment `recovered`.
     """
-    if not store.root.is_dir():
+    if not store.exists():
         return 0, 0
     with store.reservations.closed():
         store.copy_old_manifests()

@@ -100,7 +100,11 @@ def dumps(stored: Stored) -> bytes:
 
 
 def write(path: Path, stored: Stored) -> None:
-    write_atomically(path, dumps(stored))
+    content = dumps(stored)
+    if path.is_file() and path.read_bytes() == content:
+        path.touch()  # Windows could not replace it while another process reads it.
+    else:
+        write_atomically(path, content)
 
 
 def loads(kind: type[Stored], content: bytes, origin: Path) -> Stored:

@@ -51,6 +51,9 @@ class Store(ExperimentFolders):
         self._finished: dict[str, Record] = {}
         self._reported: set[str] = set()
 
+    def exists(self) -> bool:
+        return self._inner.is_dir()
+
     def record(self, run: str) -> Record | None:
         """Returns None if the run has not ended, or if a power failure cut its record short."""
         if run in self._finished:
