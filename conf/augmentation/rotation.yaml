@@ -1,5 +1,5 @@
 # @package augmentation.rotation
-# Turn about the centre.
+# Turn about the center.
 _target_: regexp.augmentations.geometric.Rotation
 degrees: 20
 keep: 0.0

@@ -1,4 +1,4 @@
-"""What the trainer asks of an augmentation."""
+"""The base class of augmentations, and the random draws that several of them share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,9 +17,12 @@ GEOMETRY, LIGHT, SENSOR, OCCLUSION, MIXING = range(5)
 
 @dataclass(frozen=True, kw_only=True)
 class Augmentation:
-    """Override `transform`, or `mix` if the labels change too. Images have pixels in [0, 1]."""
+    """Changes a batch of examples at random. Images have pixels in [0, 1].
 
-    keep: Chance = 0.0  # type: ignore[assignment]  # built as a tensor, like any given value
+    A subclass overrides `transform`, or `mix` if the labels change too.
+    """
+
+    keep: Chance = 0.0  # type: ignore[assignment]  # The default becomes a tensor too.
     """The chance that an example stays as it is."""
 
     knob: ClassVar[Knob]
@@ -35,7 +38,7 @@ class Augmentation:
             )
 
     def transform(self, x: Tensor, noise: Stream) -> Tensor:
-        """x [member, example, ...], with fresh draws for each example."""
+        """Returns the transformed `x` [member, example, ...], with new draws for each example."""
         raise NotImplementedError
 
     def mix(self, x: Tensor, y: Tensor, noise: Stream) -> tuple[Tensor, Tensor]:
@@ -51,7 +54,10 @@ class Augmentation:
 
     @cached_property
     def _chance_kept(self) -> Tensor | None:
-        """Strength zero keeps every example exactly, whatever `transform` rounds."""
+        """Returns each member's chance of keeping an example, or None if all are zero.
+
+        At strength zero the chance is 1, so that rounding in `transform` changes nothing.
+        """
         chance = self.keep
         if knob := getattr(self, "knob", None):
             chance = chance.masked_fill(getattr(self, knob.key) == knob.off, 1)
@@ -59,17 +65,17 @@ class Augmentation:
 
 
 def up_to(limit: Tensor, x: Tensor, noise: Stream) -> Tensor:
-    """U(0, limit) for each example of `x`: [member, example]."""
+    """Draws a number [member, example] from U(0, limit) for each example of `x`."""
     return limit[:, None] * noise.uniform(x.shape[1])
 
 
 def within(limit: Tensor, x: Tensor, noise: Stream) -> Tensor:
-    """U(-limit, limit) for each example of `x`: [member, example]."""
+    """Draws a number [member, example] from U(-limit, limit) for each example of `x`."""
     return limit[:, None] * noise.symmetric(x.shape[1])
 
 
 def random_box(x: Tensor, side: Tensor, noise: Stream) -> Tensor:
-    """A mask [member, example, 1, row, column] of a box around a random centre.
+    """Returns the mask [member, example, 1, row, column] of a box around a random center.
 
     `side` [member, example or 1] is a fraction of the image's side. The box may stick out.
     """

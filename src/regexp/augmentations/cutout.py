@@ -1,4 +1,4 @@
-"""Cutout (DeVries and Taylor, 2017): cover a random square with the image's mean colour."""
+"""Cutout (DeVries and Taylor, 2017) covers a random square with the image's mean color."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from regexp.stack.streams import Stream
 @dataclass(frozen=True, kw_only=True)
 class Cutout(Augmentation):
     side: Chance
-    """As a fraction of the image's side."""
+    """The square's side, as a fraction of the image's."""
 
     knob = Knob("side", 0.1, 0.7)
     stage = OCCLUSION

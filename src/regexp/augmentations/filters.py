@@ -1,4 +1,4 @@
-"""Transforms that mix neighbouring pixels."""
+"""Transforms that mix neighboring pixels."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,10 @@ from regexp.stack.streams import Stream
 
 
 def gaussian_blur(x: Tensor, sigma: Tensor) -> Tensor:
-    """`sigma` [member, example] is in pixels. At the border only pixels of the image count."""
+    """Blurs each image with a width of `sigma` [member, example] pixels.
+
+    At the border, only the pixels inside the image count.
+    """
 
     def kernel(length: int) -> Tensor:  # [member, example, 1, to, from]
         position = torch.arange(length, device=x.device)
@@ -23,7 +26,7 @@ def gaussian_blur(x: Tensor, sigma: Tensor) -> Tensor:
 
 @dataclass(frozen=True, kw_only=True)
 class Blur(Augmentation):
-    """A Gaussian blur, of a width from U(0, sigma) pixels."""
+    """Applies a Gaussian blur whose width is drawn from U(0, sigma) pixels."""
 
     sigma: Strength
 
@@ -35,7 +38,7 @@ class Blur(Augmentation):
 
 @dataclass(frozen=True, kw_only=True)
 class Sharpen(Augmentation):
-    """An unsharp mask: x + a (x - blurred x), with a from U(0, amount)."""
+    """Applies an unsharp mask, x + a (x - blurred x), with a from U(0, amount)."""
 
     amount: Strength
 
@@ -48,7 +51,7 @@ class Sharpen(Augmentation):
 
 @dataclass(frozen=True, kw_only=True)
 class LowPass(Augmentation):
-    """Cut off the highest frequencies: a fraction of their range from U(0, amount)."""
+    """Removes the highest frequencies, for a fraction of their range from U(0, amount)."""
 
     amount: Chance
 

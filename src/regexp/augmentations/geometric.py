@@ -10,11 +10,12 @@ from regexp.augmentations.base import GEOMETRY, Augmentation, within
 from regexp.stack.fields import Chance, Knob, Rate, Strength, along
 from regexp.stack.streams import Stream
 
-GOLDEN_16_BITS = 40503  # its multiples spread evenly, modulo 2¹⁶
+# This is 2¹⁶ divided by the golden ratio, so its multiples spread evenly modulo 2¹⁶.
+GOLDEN_16_BITS = 40503
 
 
 def coordinates(x: Tensor) -> tuple[Tensor, Tensor]:
-    """Each pixel's offset from the centre: to the right [1, column] and down [row, 1]."""
+    """Returns each pixel's offset from the center, to the right [1, column] and down [row, 1]."""
     down, right = (torch.arange(n, device=x.device) - (n - 1) / 2 for n in x.shape[-2:])
     return right[None], down[:, None]
 
@@ -22,7 +23,7 @@ def coordinates(x: Tensor) -> tuple[Tensor, Tensor]:
 def resample(
     x: Tensor, right: Tensor, down: Tensor, mode: str = "bilinear", outside: str = "zeros"
 ) -> Tensor:
-    """Read each pixel from the offsets `right` and `down` [member, example, row, column]."""
+    """Reads each pixel from the offsets `right` and `down` [member, example, row, column]."""
     height, width = x.shape[-2:]
     grid = torch.stack(torch.broadcast_tensors(2 * right / width, 2 * down / height), dim=-1)
     images = functional.grid_sample(x.flatten(0, 1), grid.flatten(0, 1), mode, outside, False)
@@ -30,7 +31,7 @@ def resample(
 
 
 def rotate(x: Tensor, degrees: Tensor) -> Tensor:
-    """Turn each image anticlockwise by `degrees` [member, example]."""
+    """Turns each image counterclockwise by `degrees` [member, example]."""
     angle, (right, down) = degrees.deg2rad()[..., None, None], coordinates(x)
     cos, sin = angle.cos(), angle.sin()
     return resample(x, cos * right - sin * down, sin * right + cos * down)
@@ -43,11 +44,11 @@ class Geometric(Augmentation):
 
 @dataclass(frozen=True, kw_only=True)
 class Flip(Geometric):
-    """Mirror left and right, with probability `rate`."""
+    """Mirrors left and right, with probability `rate`."""
 
     rate: Chance
     alternate: bool = False
-    """Space each example's flips evenly over the epochs (Jordan, 2024): at ½, every other one."""
+    """Whether to space an example's flips evenly over the epochs (Jordan, 2024)."""
 
     knob = Knob("rate", 0.1, 0.5)
 
@@ -62,11 +63,11 @@ class Flip(Geometric):
 
 @dataclass(frozen=True, kw_only=True)
 class Crop(Geometric):
-    """Pad by `pad` pixels and crop at random, which is a shift by whole pixels."""
+    """Pads by `pad` pixels and crops at random, which is a shift by whole pixels."""
 
     pad: Strength
     reflect: bool = False
-    """Pad with the mirrored image, and not with black."""
+    """Whether to pad with the mirrored image in place of black."""
 
     knob = Knob("pad", 1, 8)
 
@@ -80,7 +81,7 @@ class Crop(Geometric):
 
 @dataclass(frozen=True, kw_only=True)
 class Scale(Geometric):
-    """Zoom by a factor from U(1 - amount, 1 + amount)."""
+    """Zooms by a factor from U(1 - amount, 1 + amount)."""
 
     amount: Rate
 
@@ -93,7 +94,7 @@ class Scale(Geometric):
 
 @dataclass(frozen=True, kw_only=True)
 class Rotation(Geometric):
-    """Turn by an angle from U(-degrees, degrees)."""
+    """Turns by an angle from U(-degrees, degrees)."""
 
     degrees: Strength
 
@@ -105,7 +106,7 @@ class Rotation(Geometric):
 
 @dataclass(frozen=True, kw_only=True)
 class Warp(Geometric):
-    """Bend the image: a 4 x 4 grid of points moves by N(0, pixels²), and the rest follows."""
+    """Bends the image. A 4 x 4 grid of points moves by N(0, pixels²), and the rest follows."""
 
     pixels: Strength
 

@@ -9,7 +9,8 @@ from regexp.augmentations.base import MIXING, Augmentation, random_box
 from regexp.stack.fields import Knob, Strength, along
 from regexp.stack.streams import Stream
 
-MIN_ALPHA = 1e-9  # Beta(0, 0) does not exist; at alpha = 0 the draw is not used
+# Beta(0, 0) does not exist. At alpha = 0 every example is kept, so the draw is not used.
+MIN_ALPHA = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,15 +30,16 @@ class Mixing(Augmentation):
 
 @dataclass(frozen=True, kw_only=True)
 class Mixup(Mixing):
-    """Zhang et al. (2018): x̃ = λ x_i + (1 - λ) x_j, ỹ = λ y_i + (1 - λ) y_j, λ ~ Beta(α, α).
+    """Blends pairs of examples and their labels (Zhang et al., 2018).
 
+    x̃ = λ x_i + (1 - λ) x_j and ỹ = λ y_i + (1 - λ) y_j, with λ ~ Beta(α, α).
     Cross-entropy is linear in the target, so ỹ = y_i with λ ~ Beta(α + 1, α) has the same
     expected loss. That is `hard_labels`.
     """
 
     hard_labels: bool
     per_example: bool
-    """Draw λ for each example. The paper's code draws one for the batch."""
+    """Whether to draw λ for each example. The paper's code draws one for the batch."""
 
     needs_images = False
 
@@ -50,11 +52,12 @@ class Mixup(Mixing):
 
 @dataclass(frozen=True, kw_only=True)
 class CutMix(Mixing):
-    """Yun et al. (2019): a box of area 1 - λ comes from x_j, and the labels mix by area."""
+    """Pastes a box of area 1 - λ from x_j, and mixes the labels by area (Yun et al., 2019)."""
 
     def mix(self, x: Tensor, y: Tensor, noise: Stream) -> tuple[Tensor, Tensor]:
         alpha = self.alpha.clamp_min(MIN_ALPHA)
         box = random_box(x, (1 - noise.beta(alpha, alpha, x.shape[1])).sqrt(), noise)
-        area = box.to(y.dtype).mean((2, 3, 4))  # less than was drawn, if the box sticks out
+        # The area is less than was drawn if the box sticks out of the image.
+        area = box.to(y.dtype).mean((2, 3, 4))
         x_j, y_j = self.partners(x, y, noise)
         return torch.where(box, x_j, x), y.lerp(y_j, along(area, y))

@@ -11,7 +11,7 @@ from regexp.stack.streams import Stream
 
 @dataclass(frozen=True, kw_only=True)
 class Brightness(Augmentation):
-    """f x, with f from U(1 - amount, 1 + amount)."""
+    """Multiplies the pixels by a factor from U(1 - amount, 1 + amount)."""
 
     amount: Chance
 
@@ -24,7 +24,7 @@ class Brightness(Augmentation):
 
 @dataclass(frozen=True, kw_only=True)
 class Contrast(Augmentation):
-    """mean + f (x - mean), with f from U(1 - amount, 1 + amount)."""
+    """Multiplies each pixel's distance from the mean by a factor from U(1 - amount, 1 + amount)."""
 
     amount: Chance
 
@@ -37,7 +37,7 @@ class Contrast(Augmentation):
 
 @dataclass(frozen=True, kw_only=True)
 class AcquisitionNoise(Augmentation):
-    """A sensor's shot and read noise: variance σ² (x + 0.1), with σ from U(0, std)."""
+    """Adds a sensor's shot and read noise, of variance σ² (x + 0.1), with σ from U(0, std)."""
 
     std: Strength
 
