@@ -23,9 +23,10 @@ def test_valid_utf8_is_utf8(character):
     assert set(table(text).read()[0].targets) == {"a", f"{character}5"}
 
 
-def test_a_file_that_is_not_text_is_refused():
+@pytest.mark.parametrize("content", [bytes(range(256)) * 4, CLEAN.encode("utf-16-le")], ids=len)
+def test_a_file_that_is_not_text_is_refused(content):
     with pytest.raises(UsageError, match=r"Cannot read t\.csv as text"):
-        table(bytes(range(256)) * 4).read()
+        table(content).read()
 
 
 def as_r(sep=" ", decimal=".", corner=False, row_names=None):
@@ -57,6 +58,9 @@ SAVED = {
     "write.csv": lambda: as_r(",", corner=True),
     "write.csv2": lambda: as_r(";", ",", corner=True),
     "R's X": lambda: as_r(",", corner=True).replace('""', '"X"'),
+    "R's X in a sample": lambda: as_r(",", ".", True, [f"{n * 7 % 99}" for n in range(60)]).replace(
+        '""', "X"
+    ),
     "readr's ...1": lambda: as_r(",", corner=True).replace('""', "...1"),
     "Inf": lambda: as_r().replace("NA", "Inf", 1).replace("NA", "-Inf"),
     "a repeated index": RESTARTING.to_csv,
@@ -112,7 +116,7 @@ def test_an_archive_gives_its_only_table_and_is_bounded(monkeypatch):
     with pytest.raises(UsageError, match=r"Unpack it.*data/t\.csv, other\.csv"):
         table(name="t.zip").read()
     monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
-    with pytest.raises(UsageError, match=r"dataset\.path: .* unpacks to over the limit of 1 MB"):
+    with pytest.raises(UsageError, match=r"dataset\.path: .* holds more than the limit of 1 MB"):
         table(gzip.compress(b"1,2\n" * 300_000), "t.gz").read()
 
 
@@ -125,6 +129,7 @@ UCI = {
     "spaces and a tab": QUOTED.replace('"|', '"\t').replace("|", "   "),
     "a doubled tab": QUOTED.replace("|", "\t\t", 1).replace("|", "\t"),
     "a comment": "|1x3 Cross validator\n" + ROWS.to_csv(**BARE),
+    "currency": ROWS.to_csv(float_format="${:.2f}".format, **BARE),
     "row numbers": ROWS.to_csv(**BARE | {"index": True}),
 }
 
@@ -146,6 +151,8 @@ def test_columns_go_by_number_or_by_the_name_they_are_given():
 def test_a_header_of_numbers_is_a_header():
     rows = ROWS[["age", "dose", "age"]].set_axis(range(3), axis=1)
     assert table(rows, target="2").read()[0].targets[:, 0].tolist() == ROWS["age"].tolist()
+    ratings = pd.DataFrame(np.arange(80).reshape(20, 4) % 5)
+    assert table(ratings, target="3").read()[0].targets[:, 0].tolist() == ratings[3].tolist()
     assert len(table(rows, target="3", header=False).read()[0].x) == 61
 
 

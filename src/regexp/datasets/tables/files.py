@@ -58,10 +58,12 @@ class File:
         from bs4 import UnicodeDammit
 
         decoded = UnicodeDammit(content or b"\n", user_encodings=["utf-8", "cp1252"])
-        is_known = str(decoded.original_encoding).startswith(("utf-", "cp1252"))
-        if not is_known or decoded.contains_replacement_characters:
+        text, encoding = decoded.unicode_markup or "", str(decoded.original_encoding)
+        # Binary data, and UTF-16 that lacks its mark, are full of zero bytes.
+        is_garbled = decoded.contains_replacement_characters or text.count("\0") > len(text) / 4
+        if is_garbled or not encoding.startswith(("utf-", "cp1252")):
             raise UsageError(f"Cannot read {self} as text. Save it as CSV in UTF-8, or as Excel.")
-        return decoded.unicode_markup or ""
+        return text
 
     def check_cells(self, count: int, remedy: str = "Use a sample of it.") -> None:
         if count > MAX_CELLS:
@@ -72,7 +74,7 @@ class File:
     def check_bytes(self, count: int, limit: int) -> None:
         if count > limit:
             raise UsageError(
-                f"{self.key}: {self} unpacks to over the limit of {limit / 1e6:,.0f} MB. Use a "
+                f"{self.key}: {self} holds more than the limit of {limit / 1e6:,.0f} MB. Use a "
                 "sample of it."
             )
 

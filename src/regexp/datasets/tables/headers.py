@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Literal
 
+import numpy as np
+
 from regexp.datasets.tables.text import fold
-from regexp.datasets.tables.values import GAPS_AMONG_NUMBERS, MISSING
+from regexp.datasets.tables.values import GAPS_AMONG_NUMBERS, read_values
 
 Header = bool | Literal["auto"]
 
-NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(e[-+]?[0-9]+)?")
+MAX_RUN_BY_CHANCE = 3
 
 
 def numbered_names(count: int) -> list[str]:
@@ -27,26 +28,17 @@ def position_of(name: str, count: int) -> int | None:
 
 def holds_values(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Says whether the row `first` is like the rows below it, and so is no header."""
-    alike = [[fold(cell) for cell in row] for row in below if len(row) == len(first)]
-    if not alike:
+    rows = [row for row in (first, *below) if len(row) == len(first)]
+    text = np.array([[fold(cell) for cell in row] for row in rows], object)
+    missing, by_point, by_comma = read_values(text)
+    is_number = ~np.isnan(np.fmin(by_point, by_comma))
+    is_word = ~is_number & ~missing & ~np.isin(text, list(GAPS_AMONG_NUMBERS))
+    is_numeric = is_number[1:].sum(0) > is_word[1:].sum(0)
+    if (is_word[0] & is_numeric).any():
         return False
-    columns = list(zip(map(fold, first), zip(*alike, strict=True), strict=True))
-    over_numbers = [top for top, cells in columns if _are_numbers(cells)]
-    if not all(NUMBER.fullmatch(top) or _is_gap(top) for top in over_numbers):
-        return False
-    mostly_recurs = 2 * sum(top in cells for top, cells in columns) > len(columns)
+    mostly_recurs = bool((text[1:] == text[0]).any(0).mean() > 0.5)
     # The default header of pandas counts 0, 1, 2, and a header of days or years counts too.
-    numbers = [int(top) for top, _ in columns if top.isdecimal()]
-    counts_up = len(numbers) >= max(2, len(first) - 1) and all(
-        after == before + 1 for before, after in pairwise(numbers)
-    )
-    return mostly_recurs or (any(over_numbers) and not counts_up)
-
-
-def _is_gap(cell: str) -> bool:
-    return cell in MISSING or cell in GAPS_AMONG_NUMBERS
-
-
-def _are_numbers(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if not _is_gap(cell)]
-    return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
+    numbers = by_point[0, is_number[0]]
+    if len(numbers) >= max(2, len(first) - 1) and (np.diff(numbers) == 1).all():
+        return mostly_recurs and len(numbers) <= MAX_RUN_BY_CHANCE
+    return mostly_recurs or bool((is_number[0] & is_numeric).any())

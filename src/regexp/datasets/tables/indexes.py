@@ -48,9 +48,10 @@ def _is_index(column: Column, follows_index: bool, others: int) -> bool:
         return len(np.unique(numbers)) > MAX_LEVELS
     # R names an unnamed column X or V1, but so may a user name the only feature.
     if re.fullmatch(r"X(\.[0-9])?|V1", name) and others > 1:
-        is_distinct = len(np.unique(numbers)) == len(numbers)
-        is_shuffled = is_distinct and np.ptp(numbers) == len(numbers) - 1
-        return bool(numbers.min() <= 1 and (is_shuffled or _counts_rows(numbers)))
+        is_distinct = len(np.unique(numbers)) == len(numbers) > MAX_LEVELS
+        # A sample of the rows keeps their numbers, with gaps and in any order.
+        is_sample = is_distinct and numbers.max() <= 5 * len(numbers)
+        return bool(is_sample or (numbers.min() <= 1 and _counts_rows(numbers)))
     return False
 
 
@@ -61,8 +62,8 @@ def is_id(column: Column) -> bool:
         return len(np.unique(numbers)) > len(numbers) / 2 or _counts_rows(numbers)
     if not COUNTER_NAME.fullmatch(column.name) or (numbers != numbers.round()).any():
         return False
-    restarts = bool(INDEX_NAME.fullmatch(column.name)) and _counts_rows(numbers, min_length=2)
-    return restarts or len(np.unique(numbers)) == len(numbers)
+    min_length = 2 if INDEX_NAME.fullmatch(column.name) else MAX_LEVELS
+    return len(np.unique(numbers)) == len(numbers) or _counts_rows(numbers, min_length)
 
 
 def _could_number_rows(numbers: np.ndarray) -> bool:

@@ -59,8 +59,9 @@ def choose_layout(
             names = numbered_names(_usual(len(cells) for _, cells in top[start:]))
             return Layout(name, names, chain(top[start:], rest), has_header=False)
     (_, header), *below = top[start:]
-    # Files joined end to end repeat the header.
-    return Layout(name, header, (row for row in chain(below, rest) if row[1] != header))
+    # Files joined end to end repeat the header, but a row may equal a header of numbers by chance.
+    repeated = header if any(map(str.isalpha, "".join(header))) else None
+    return Layout(name, header, (row for row in chain(below, rest) if row[1] != repeated))
 
 
 def _single_tabs(rows: Iterable[Row], width: int) -> Iterator[Row]:

@@ -104,6 +104,10 @@ def read_files(settings: Settings, files: tuple[File, ...], versions: object) ->
 
     if not table.has_header:
         notes.insert(0, _no_header_note(table, target_name))
+    elif fold(target_name) != fold(settings.target):
+        notes.insert(
+            0, f"The target is '{target_name}'. If that is a value, add dataset.header=false."
+        )
     main, given_test = labelled(columns, mark, notes), None
     for file in files[1:]:
         test = _read_test_file(file, table, target_name, settings)

@@ -13,7 +13,7 @@ from typing import IO, Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from regexp.datasets.tables.files import File
 from regexp.datasets.tables.layout import Row
@@ -38,12 +38,13 @@ def read_sheets(
     if content.startswith(b"PK"):
         _check_size(file, ZipFile(io.BytesIO(content)), sheet)
     with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-        if sheet and sheet not in book.sheet_names:
-            raise UsageError(f"{file} has no sheet {sheet}. {suggestion(sheet, book.sheet_names)}")
-        # Only some formats record which cells are merged, and the library raises for OpenDocument.
+        names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        if sheet and sheet not in names:
+            raise UsageError(f"{file} has no sheet {sheet}. {suggestion(sheet, names)}")
+        # The library cannot tell which cells of an OpenDocument sheet are merged.
         has_merges = b"opendocument.spreadsheet" not in content[:100]
         sheets, cells = {}, 0
-        for name in [sheet] if sheet else book.sheet_names:
+        for name in [sheet] if sheet else names:
             found = book.get_sheet_by_name(name, load_merged_cells=has_merges)
             if found.end:
                 cells += _checked(file, cells, (found.end[0] + 1, found.end[1] + 1))
