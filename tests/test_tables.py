@@ -223,7 +223,7 @@ def test_a_table_past_the_limit_is_refused(monkeypatch):
         load_table(CLEAN)
     with Path("huge.csv").open("wb") as file:
         file.truncate(files.MAX_BYTES + 1)
-    with pytest.raises(UsageError, match="limit of 100 MB"):
+    with pytest.raises(UsageError, match=r"dataset\.path: .* limit of 100 MB"):
         load("dataset.path=huge.csv dataset.target=y")
 
 

@@ -1,6 +1,7 @@
 """The data set for a table with a target column, in a text file, a workbook or Parquet."""
 
 import logging
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from regexp.datasets.own import Labelled, OwnData, Task
 from regexp.datasets.tables.cells import Cells, as_cells, read_cells
 from regexp.datasets.tables.columns import Columns
 from regexp.datasets.tables.encoding import encode_columns, fit_columns, unseen_categories
-from regexp.datasets.tables.files import MAX_BYTES, File
+from regexp.datasets.tables.files import File
 from regexp.datasets.tables.headers import Header
 from regexp.datasets.tables.reading import Reading, Schema, Settings, read_files
 from regexp.datasets.tables.sentinels import Missing, Sentinels
@@ -113,7 +114,8 @@ class Table(OwnData):
 
 
 def _file(path: str, key: str) -> File:
-    return File(own.existing(path, key, MAX_BYTES), key)
+    # File enforces the limit on size, since it also applies to what the file unpacks to.
+    return File(own.existing(path, key, max_bytes=sys.maxsize), key)
 
 
 def _in_training_order(cells: Cells, columns: list[str], target: str) -> Cells:
