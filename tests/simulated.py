@@ -3,7 +3,6 @@
 import numpy as np
 
 from regexp.analysis.blocks import blocks_name
-from regexp.analysis.claims import judge
 from regexp.analysis.results import Results, table_of
 from regexp.report.outline import outline_of
 from regexp.store.records import Entry, Manifest, Record
@@ -56,4 +55,4 @@ def results_of(arms, dataset=DRAWN, arrays=None):
 
 def judged(report, results):
     outline = outline_of(report)
-    return judge(outline.claims, outline.completed(results), outline.labeler)
+    return outline.findings(outline.completed(results))

@@ -11,7 +11,6 @@ import regexp
 from regexp.report.page import page, sections
 from regexp.report.reference import load_reference
 from regexp.store.reference import shipped_folder
-from regexp.store.store import Store
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><script>document.title='taken'</script>"
@@ -145,7 +144,7 @@ def test_a_reference_keeps_the_blocks_that_it_needs_and_the_page_shows_its_evide
     assert packed.first_data()[0] == {}
     monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
     monkeypatch.setattr(sections, "FORMATS", ("png",))
-    assert page.write_page(Store("runs"), "slides").overview == [
+    assert cli("report").splitlines()[1:-1] == [
         "Claims: 1 reproduced. Checks: 1 failed.",
         "Controls: 1 claim where it did not come out.",
         "Failed: No loss is left (tiny-quick)",
@@ -164,5 +163,7 @@ def test_a_reference_keeps_the_blocks_that_it_needs_and_the_page_shows_its_evide
         "published",
     ]
     html = Path("runs/report/index.html").read_text("utf-8")
+    terminal = " ".join(cli("train +exp=tiny --config-dir mine runs_dir=own").split())
     for words in ("The first slide", "and the test set", "(no steps) does not", "far apart"):
         assert words in html
+        assert words in terminal

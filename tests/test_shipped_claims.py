@@ -6,7 +6,6 @@ import pytest
 from support import COMPOSER, options, specs
 
 import regexp
-from regexp.analysis.claims import judge
 from regexp.analysis.findings import REPRODUCED, UNCHECKED
 from regexp.analysis.intervals import DERIVED_FROM, omissions
 from regexp.config.request import read_requests
@@ -50,7 +49,7 @@ def outline_in(experiment):
 
 
 def claims_in(experiment):
-    forms = [form for each in outline_in(experiment).claims for form in each.forms()]
+    forms = [form for each in outline_in(experiment).statements for form in each.forms()]
     if experiment in NOT_YET_CONVERTED and not any(form.source for form in forms):
         pytest.skip("not yet converted")
     return [form for form in forms if not form.is_check]
@@ -62,7 +61,7 @@ def reference_of(experiment):
         pytest.skip("not yet converted")
     results = load_reference(shipped_folder() / f"{experiment}-quick")
     outline = outline_of(results.manifest.report)
-    return results, judge(outline.claims, outline.completed(results), outline.labeler)
+    return results, outline.findings(outline.completed(results))
 
 
 @pytest.mark.parametrize("experiment", options("exp"))
@@ -91,7 +90,7 @@ def test_each_seed_draws_its_own_data_and_a_shared_test_set_keeps_its_blocks(exp
 @pytest.mark.parametrize("experiment", options("exp"))
 def test_the_reference_has_todays_claims_with_whole_intervals_and_no_control_comes_out(experiment):
     results, findings = reference_of(experiment)
-    assert outline_of(results.manifest.report).claims == outline_in(experiment).claims
+    assert outline_of(results.manifest.report).statements == outline_in(experiment).statements
     for finding in findings:
         assert finding.control_verdict not in (REPRODUCED, UNCHECKED), finding.evidence
         for part in (finding, *finding.parts):

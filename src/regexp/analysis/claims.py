@@ -15,7 +15,6 @@ from regexp.analysis.findings import (
     Judgment,
     Outcome,
 )
-from regexp.analysis.findings import Finding as Finding
 from regexp.analysis.labels import Labeler
 from regexp.analysis.published import Published
 from regexp.analysis.results import Results

@@ -64,7 +64,7 @@ def scores_of(results: Results, metric: str) -> Scores:
 
 def caveat(results: Results, metrics: list[str]) -> str:
     """Returns sentences on what the intervals of these metrics leave out, if anything."""
-    parts = [part for _, part in results.groups()]
+    parts = [part for _, part in results.groups()] if results.done["seed"].nunique() > 1 else []
     lacks_blocks = any(scores_of(part, m).lacks_blocks for part in parts for m in metrics)
     return omissions(any(map(shares_training_data, parts)), lacks_blocks)
 
@@ -72,7 +72,9 @@ def caveat(results: Results, metrics: list[str]) -> str:
 def omissions(shares_data: bool, lacks_blocks: bool) -> str:
     sentences = []
     if shares_data:
-        sentences.append("The seeds share one draw of the data, so this holds for that draw only.")
+        sentences.append(
+            "The seeds share one draw of the data, so intervals hold for that draw only."
+        )
     if lacks_blocks:
         sentences.append(
             "The test set's own variance is left out, because these runs kept no block means "

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, with_config
 
-from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, NO_VERDICT, REPRODUCED, Finding
+from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, NO_VERDICT, REPRODUCED, Judgment
 from regexp.analysis.labels import Labeler, number
 from regexp.analysis.published import closeness
 from regexp.analysis.results import Results
@@ -130,10 +130,10 @@ class Ranking:
             return f"{known:.2f}%"
         return f"{known:.2f}%, {closeness('test_error', estimate_on_sample(errors), known / 100)}"
 
-    def findings(self, results: Results) -> list[Finding]:
+    def findings(self, results: Results) -> list[Judgment]:
         verdicts = {"better": REPRODUCED, "worse": CONTRADICTED, NO_VERDICT: NO_VERDICT}
         return [
-            Finding(
+            Judgment(
                 f"{row['method']} has a lower test loss than no regularizer",
                 verdicts.get(row["verdict"], INCONCLUSIVE),
                 f"{_with_interval(row, 'loss_difference', '{:+.3f}')}: {row['verdict']}.",

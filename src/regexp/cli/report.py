@@ -32,7 +32,5 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
         f"The lecture: {page.own} experiments from your runs, {page.reference} from the reference "
         f"results. Other runs on the page: {page.others}."
     )
-    print(
-        "Claims: " + (", ".join(f"{n} {v}" for v, n in page.verdicts.items() if v) or "none") + "."
-    )
+    print(*page.overview, sep="\n")
     return print(f"Page: {page.path}")

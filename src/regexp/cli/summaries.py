@@ -1,5 +1,7 @@
 """What `train` says before it starts and when it is done."""
 
+from regexp.analysis.findings import CHECK_VERDICTS, Judgment, tally
+from regexp.analysis.intervals import caveat
 from regexp.analysis.labels import Labeler, counted
 from regexp.analysis.results import Results
 from regexp.cli.announcements import print_device
@@ -7,7 +9,7 @@ from regexp.cli.display import print_table
 from regexp.planning.plan import Plan
 from regexp.report.output import Output
 from regexp.report.panels.base import evenly
-from regexp.report.tables import summary
+from regexp.report.tables import SUMMARY_METRICS, summary
 
 MAX_ROWS = 25
 
@@ -51,15 +53,28 @@ def print_outcome(output: Output) -> None:
     table = summary(output.results, evenly(groups, MAX_ROWS), output.outline.labeler)
     print()
     _print_rows(list(table.columns), table.to_numpy().tolist(), len(groups))
-    print("Means over seeds ± 95% intervals.")
+    print(f"Means over seeds ± 95% intervals. {caveat(output.results, SUMMARY_METRICS)}".strip())
     if diverged := int((output.results.runs["status"] == "diverged").sum()):
         print(f"{counted(diverged, 'run')} diverged, and are in no mean. Try a lower optimizer.lr.")
     if output.findings and not output.results.is_smoke:
-        print()
-        rows = [[f.verdict, f.claim, f.evidence] for f in output.findings]
-        _print_rows(["verdict", "claim", "evidence"], evenly(rows, 2 * MAX_ROWS), len(rows))
+        _print_findings(output.findings)
     print()
     print_files(output)
+
+
+def _print_findings(findings: list[Judgment]) -> None:
+    """Prints the claims and the checks in a table each, and then their counts."""
+    tables: dict[str, list[list[str]]] = {"claim": [], "check": []}
+    for each in findings:
+        evidence = [each.evidence.removesuffix(each.control), each.control, each.published]
+        cells = ([each.verdict], [each.claim, each.source and f"({each.source})"], evidence)
+        row = ["\n".join(line.strip() for line in lines if line) for lines in cells]
+        tables["check" if each.verdict in CHECK_VERDICTS else "claim"].append(row)
+    for heading, rows in tables.items():
+        if rows:
+            print()
+            _print_rows(["verdict", heading, "evidence"], evenly(rows, 2 * MAX_ROWS), len(rows))
+    print(tally(each.verdict for each in findings))
 
 
 def print_files(output: Output) -> None:

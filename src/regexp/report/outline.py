@@ -1,13 +1,15 @@
 """The `report` block of an experiment, and the figures of a sweep that has none."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis.claim_syntax import WrittenClaim
+from regexp.analysis.claims import Claim, judge
 from regexp.analysis.convergence import EpochsToReach
 from regexp.analysis.derived import Derivation
+from regexp.analysis.findings import Judgment
 from regexp.analysis.labels import Labeler
 from regexp.analysis.ranking import Ranking
 from regexp.analysis.results import Results
@@ -45,6 +47,16 @@ class Outline:
     def labeler(self) -> Labeler:
         return Labeler(self.labels)
 
+    @property
+    def statements(self) -> list[Claim]:
+        """The claims, and then the checks."""
+        return [*self.claims, *(each.as_check() for each in self.checks)]
+
+    def findings(self, results: Results) -> list[Judgment]:
+        """Judges the claims, the checks and the ranking, on results that are `completed`."""
+        ranked = self.ranking.findings(results) if self.ranking else []
+        return [*judge(self.statements, results, self.labeler), *ranked]
+
     def completed(self, results: Results) -> Results:
         """Adds the rows and columns that come from several runs together."""
         for derivation in self.derive:
@@ -54,8 +66,7 @@ class Outline:
 
 def outline_of(block: Any) -> Outline:
     outline: Outline = checked(Outline, block, "report")
-    checks = [each.as_check() for each in outline.checks]
-    return replace(outline, claims=[*outline.claims, *checks], checks=[])
+    return outline
 
 
 def default_figures(results: Results) -> dict[str, Figure]:

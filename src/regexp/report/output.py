@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from regexp.analysis.claims import Finding, judge
+from regexp.analysis.findings import Finding, Judgment
 from regexp.analysis.ranking import RANKING_NOTE
 from regexp.analysis.results import Results
 from regexp.errors import RegexpError
@@ -26,7 +26,7 @@ INDEX = experiments.INDEX
 class Output:
     results: Results
     outline: Outline
-    findings: list[Finding]
+    findings: list[Judgment]
     folder: Path
     paths: dict[str, Path]
     """Where each file is, by its usual name. It differs if another program held that file."""
@@ -51,8 +51,7 @@ def write_output(
     _refuse_to_lose(results, target)
     outline = outline_of(results.manifest.report)
     results = outline.completed(results)
-    findings: list[Finding] = [*judge(outline.claims, results, outline.labeler)]
-    findings += outline.ranking.findings(results) if outline.ranking else []
+    findings = outline.findings(results)
     stamp = _stamp(results, style)
     if not (paths := target.current(stamp, formats)):
         files = _tables(results, outline, findings) | _figures(results, outline, style, formats)
@@ -71,24 +70,32 @@ def _refuse_to_lose(results: Results, target: OutputFolder) -> None:
         )
 
 
-def claims_table(findings: list[Finding]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, findings), columns=[each.name for each in fields(Finding)])
+def claims_table(findings: list[Judgment]) -> pd.DataFrame:
+    """Returns claims.csv, where a statement's source ends its evidence."""
+    rows = [
+        asdict(each) | {"evidence": each.evidence + f" Source: {each.source}" * bool(each.source)}
+        for each in findings
+    ]
+    return pd.DataFrame(rows, columns=[each.name for each in fields(Finding)])
 
 
-def _tables(results: Results, outline: Outline, findings: list[Finding]) -> dict[str, bytes]:
+def _tables(results: Results, outline: Outline, findings: list[Judgment]) -> dict[str, bytes]:
     texts = {
         "results.csv": as_csv(results.table()),
         "curves.csv": as_csv(results.curves()),
         "claims.csv": as_csv(claims_table(findings)),
     }
-    caption = f"{basis(results, outline.labeler)} Mean ± 95% interval over seeds."
-    tables = {name: each.build(results, outline.labeler) for name, each in outline.tables.items()}
+    labeler = outline.labeler
+    tables = {
+        name: (table.build(results, labeler), table.caption(results, labeler))
+        for name, table in outline.tables.items()
+    }
     if outline.ranking:
-        tables["ranking"] = outline.ranking.readable(results)
+        tables["ranking"] = outline.ranking.readable(results), RANKING_NOTE
         texts["ranking.csv"] = as_csv(outline.ranking.table(results))
         texts["search.csv"] = as_csv(results.trials().table())
-        caption = f"{basis(results, outline.labeler)} {RANKING_NOTE}"
-    for name, built in tables.items():
+    for name, (built, note) in tables.items():
+        caption = f"{basis(results, labeler)} {note}"
         texts.setdefault(f"{name}.csv", as_csv(built))
         texts[f"{name}.md"] = as_markdown(built, caption)
         texts[f"{name}.tex"] = as_latex(built, caption)

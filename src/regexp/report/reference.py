@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from regexp.analysis.claims import judge
 from regexp.analysis.results import Results, table_of
 from regexp.errors import UsageError
 from regexp.report.outline import outline_of
@@ -55,7 +54,7 @@ def _read_all(results: Results) -> None:
     """Makes every part of the report, and keeps none."""
     outline = outline_of(results.manifest.report)
     results, labeler = outline.completed(results), outline.labeler
-    judge(outline.claims, results, labeler)
+    outline.findings(results)
     for table in outline.tables.values():
         table.build(results, labeler)
         table.caption(results, labeler)

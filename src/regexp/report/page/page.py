@@ -44,7 +44,6 @@ class Page:
     """How many of the lecture's experiments show the user's runs."""
     reference: int
     others: int
-    verdicts: dict[str, int]
     overview: list[str]
     """The lecture's scorecard in a few lines."""
 
@@ -70,7 +69,7 @@ def write_page(store: Store, style: str) -> Page:
     verdicts = Counter(f["verdict"] for section in lecture for f in section["findings"])
     write_atomically(path, _html(lecture, others, verdicts).encode())
     shipped = sum(source.reference is not None for source in chosen)
-    counts = [len(chosen) - shipped, shipped, len(others), dict(verdicts), _overview(lecture)]
+    counts = [len(chosen) - shipped, shipped, len(others), _overview(lecture)]
     write_atomically(index, json.dumps([_stamp(store, style), *counts]).encode())
     return Page(path, *counts)  # type: ignore[arg-type]
 
@@ -138,18 +137,17 @@ def _overview(lecture: list[Section]) -> list[str]:
         UNCHECKED: "where it is not judged",
     }
     controls = Counter(
-        outcomes.get(finding.get("control_verdict", ""), "where it did not come out")
-        for finding in claims
+        outcomes.get(finding["control_verdict"], "where it did not come out") for finding in claims
     )
     if controls:
         counts = (f"{counted(count, 'claim')} {outcome}" for outcome, count in controls.items())
         lines.append(f"Controls: {', '.join(counts)}.")
     refuted, far = [], []
     for name, finding in named:
-        place = "; ".join(filter(None, [name, finding.get("source")]))
+        place = "; ".join(filter(None, [name, finding["source"]]))
         if finding["verdict"] in (CONTRADICTED, FAILED):
             refuted.append(f"{finding['verdict'].capitalize()}: {finding['claim']} ({place})")
-        if finding.get("is_far_from_published"):
+        if finding["is_far_from_published"]:
             far.append(f"Far from the published number: {finding['claim']} ({place})")
     return [*lines, *refuted, *far]
 

@@ -1,12 +1,11 @@
 """Draw one experiment's files, and gather what the page shows of it."""
 
 import base64
-import csv
-import io
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from regexp.analysis.ranking import RANKING_NOTE
 from regexp.analysis.results import FULL_SIZE, Results
 from regexp.errors import RegexpError
 from regexp.report.figures import basis
@@ -44,12 +43,14 @@ class Source:
 def _describe(output: Output, root: Path) -> Section:
     results, outline, manifest = output.results, output.outline, output.results.manifest
     sliders = (slider.data(results, outline.labeler) for slider in outline.sliders)
-    tables = [output.paths[f"{name[:-3]}.csv"] for name in output.paths if name.endswith(".md")]
-    shown = [list(csv.reader(io.StringIO(path.read_text("utf-8")))) for path in tables]
+    tables = [
+        (table.build(results, outline.labeler), table.caption(results, outline.labeler))
+        for table in outline.tables.values()
+    ]
     summary, is_full = outline.summary, manifest.budget in FULL_SIZE
     if outline.ranking and not results.done.empty:
-        ranked, summary = outline.ranking.readable(results), outline.ranking.conclusion(results)
-        shown = [[list(ranked.columns), *ranked.to_numpy().tolist()]]
+        tables = [(outline.ranking.readable(results), RANKING_NOTE)]
+        summary = outline.ranking.conclusion(results)
     return {
         "name": manifest.name,
         "title": (outline.title or manifest.name) + ", at full size" * is_full,
@@ -62,7 +63,11 @@ def _describe(output: Output, root: Path) -> Section:
         "folder": output.folder.relative_to(root).as_posix(),
         "findings": [asdict(finding) for finding in output.findings],
         "figures": [_figure(path) for path in output.figures],
-        "tables": [table for table in shown if table],
+        "tables": [
+            {"headings": list(table), "rows": table.to_numpy().tolist(), "caption": caption}
+            for table, caption in tables
+            if len(table)
+        ],
         "sliders": [slider for slider in sliders if slider],
         "downloads": {
             name: _embedded(path, "text/csv")
