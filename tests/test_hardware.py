@@ -13,11 +13,11 @@ from support import IMAGES, PLANE, SHORT, learner, plan, specs, trained
 import regexp
 from regexp.backends import choice, devices
 from regexp.backends.runtime import cudnn_settings
-from regexp.cli.announcements import duration
 from regexp.datasets.data import Data, Examples
 from regexp.execution import launcher
 from regexp.planning import hardware
 from regexp.planning.data_cache import DataCache, DataChangedError
+from regexp.planning.duration import duration
 from regexp.stack import moments
 from regexp.training import batches
 

@@ -1,5 +1,6 @@
 """The commands, as functions. Each takes the overrides that the command line takes."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from regexp.config.request import Request, read_requests
 from regexp.errors import UsageError
 from regexp.execution.experiment import execute, raise_failures
 from regexp.execution.observer import Observer
+from regexp.planning.duration import long_wait
 from regexp.planning.plan import make_plan
 from regexp.prediction import TrainedModel
 from regexp.report.output import Output, claims_table
 from regexp.store.store import Store
 from regexp.tuning.comparison import Comparison
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,15 @@ class Experiment:
 
 def train(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
     plan = make_plan(_request("train", overrides, config_dir))
+    if warning := long_wait(plan):
+        log.warning(warning)
     return _experiment(execute(plan, Observer()), plan.notes)
 
 
 def compare(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
     comparison = Comparison(_request("compare", overrides, config_dir))
+    if warning := long_wait(comparison.first_round, "The first round of trials"):
+        log.warning(warning)
     return _experiment(comparison.run(Observer()), comparison.notes)
 
 

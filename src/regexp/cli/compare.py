@@ -41,6 +41,7 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
 
 
 def _print_plan(comparison: "Comparison") -> None:
+    from regexp.cli.announcements import print_device
     from regexp.tuning.setup import FOLDS
 
     data, search, folds = comparison.data, comparison.search, comparison.folds
@@ -58,6 +59,7 @@ def _print_plan(comparison: "Comparison") -> None:
         f"trials, on {f'{folds} of {FOLDS} folds' if folds else 'the validation split'}.",
         flush=True,
     )
+    print_device(comparison.first_round, "The first round of trials")
     if comparison.plain.request.dry_run:
         print("Nothing was trained: dry_run=true.")
 

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 def execute(plan: Plan, observer: Observer, prefers_pool: bool = False) -> Output:
     with started(plan) as plan:
         # Descriptions are saved with the runs too. Saving them here restores any that was lost.
-        save_descriptions(plan.store, (plan.data(run.spec) for run in plan.runs))
+        save_descriptions(plan.store, (plan.data.summary(run.spec) for run in plan.runs))
         train_missing(plan, _Redrawing(observer, plan), prefers_pool)
         output = _draw(plan)
     if folder := plan.request.config["reference_dir"]:

@@ -17,7 +17,7 @@ from regexp.execution.gpu_sharing import Turns, take_turns
 from regexp.execution.observer import Observer
 from regexp.execution.resume import train
 from regexp.execution.saving import save_failure
-from regexp.planning.data_cache import DataCache
+from regexp.planning.data_cache import DataCache, DataChangedError
 from regexp.planning.runs import Run, Stack
 from regexp.store.checkpoints import Checkpoint
 from regexp.store.store import Store
@@ -85,7 +85,7 @@ class Runner:
             return (
                 yield from train(self.store, stack, runs, data, checkpoint, self.observer.progress)
             )
-        except (StoppedError, CaptureError, OSError):
+        except (StoppedError, CaptureError, DataChangedError, OSError):
             raise
         except RegexpError as error:
             failure = str(error)

@@ -16,6 +16,7 @@ from regexp.backends.devices import describe
 from regexp.datasets.data import Data
 from regexp.execution.outcome import Outcome
 from regexp.planning.code import code_hash, model_provenance
+from regexp.planning.data_cache import DataSummary
 from regexp.planning.runs import Run
 from regexp.store.records import Record
 from regexp.store.store import Store
@@ -35,7 +36,7 @@ def save_outcome(
     } | model_provenance(runs[0].spec["model"])
     metrics = {name: values.tolist() for name, values in outcome.metrics.items()}
     curves = {name: values.tolist() for name, values in outcome.curves.items()}
-    save_descriptions(store, learner.data.members)
+    save_descriptions(store, map(DataSummary.of, learner.data.members))
     for member, (run, data) in enumerate(zip(runs, learner.data.members, strict=True)):
         if store.is_finished(run.id):
             continue
@@ -55,12 +56,10 @@ def save_outcome(
             store.save_run(record, _of(member, outcome.weights), _of(member, outcome.arrays))
 
 
-def save_descriptions(store: Store, datasets: Iterable[Data]) -> None:
+def save_descriptions(store: Store, datasets: Iterable[DataSummary]) -> None:
     """Stores what figures and predictions need of each data set."""
     for data in {data.fingerprint: data for data in datasets}.values():
-        shapes = {"input_shape": data.input_shape, "outputs": data.outputs}
-        description = {"classes": data.classes} | shapes | data.fitted
-        store.save_data(data.fingerprint, data.drawing, description)
+        store.save_data(data.fingerprint, data.drawing, data.description)
 
 
 def save_failure(store: Store, run: Run, data: Data, error: str) -> None:

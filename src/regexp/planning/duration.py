@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import torch
 
+from regexp.analysis.labels import counted
+from regexp.analysis.results import FULL_SIZE
 from regexp.backends.devices import device_for
 from regexp.datasets.data import Examples
 from regexp.planning.plan import Plan
@@ -15,6 +17,27 @@ from regexp.training.step import train_step
 
 MAX_ROWS = {"stacked": 2000, "module": 8}
 SECONDS_FOR_A_KIND = 0.1
+UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+
+def long_wait(plan: Plan, work: str = "Training") -> str:
+    """Says how long a full-size plan will take on this CPU, or nothing for any other plan.
+
+    `work` says which part of the command's work the plan is.
+    """
+    is_long = any(budget in FULL_SIZE for budget in plan.request.budgets)
+    is_remote = plan.launcher and plan.launcher.is_cluster
+    if is_remote or not (is_long and (seconds := seconds_on_the_cpu(plan))):
+        return ""
+    return (
+        f"{work} will take about {duration(seconds)} on this CPU. budget=quick is sized for a "
+        "laptop. Ctrl-C stops, and repeating the command goes on."
+    )
+
+
+def duration(seconds: float) -> str:
+    unit, length = next((each for each in UNITS if seconds >= 2 * each[1]), UNITS[-1])
+    return counted(max(1, round(seconds / length)), unit)
 
 
 def seconds_on_the_cpu(plan: Plan) -> float:

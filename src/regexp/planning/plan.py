@@ -163,6 +163,6 @@ def _only(runs: list[str], arm: str) -> str:
     if len(set(runs)) != 1:
         raise UsageError(
             f"trainer.init_from={arm} needs that arm to come earlier and to have one run for each "
-            f"seed, but it has {len(runs)}. SweepConfig one value at a time."
+            f"seed, but it has {len(runs)}. Sweep one value at a time."
         )
     return runs[0]
