@@ -1,5 +1,6 @@
 """The probes for images and for dropout, against calculations in numpy."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,18 +8,19 @@ import pytest
 import torch
 from scipy.special import softmax
 from scipy.stats import entropy
-from support import IMAGES, component, learner, table_data, trained
+from support import DATA, IMAGES, component, learner, specs, table_data, trained
 
 from regexp.probes.transforms import Transforms
+from regexp.training.learner import Learner
 
 HALF = "regularizer=dropout regularizer.dropout.rate=0.5"
 OWN_TEST_SETS = "seed=0,1 dataset.seed=${seed} trainer.epochs=1"
 
 
-def measured(stack, probe):
+def measured(stack, probe, member=0):
     with torch.no_grad():
         found = stack.components("probe")[probe].measure(stack, stack.parameters.flat.clone())
-    return {name: tensor[0].numpy() for name, tensor in found.items()}
+    return {name: tensor[member].numpy() for name, tensor in found.items()}
 
 
 def layers_of(stack):
@@ -221,3 +223,18 @@ def test_each_member_is_probed_on_its_own_test_set(probe):
     for name, value in (alone.metrics | alone.arrays).items():
         found = (together.metrics | together.arrays)[name]
         np.testing.assert_allclose(found[1], value[0], atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    "probe",
+    ["examples", "calibration", "features", "inference", "robustness", "transforms", "uncertainty"],
+)
+def test_members_with_their_own_training_sets_may_share_a_test_set(probe):
+    members = specs(f"{IMAGES} model.hidden=[6] {HALF} probe={probe} {OWN_TEST_SETS}")
+    first, second = map(DATA, members)
+    data = [first, replace(second, test=first.test)]
+    together = Learner(members, data, torch.device("cpu"))
+    assert len(together.data.test.x) == 1
+    found = measured(together, probe, member=-1)
+    for name, value in measured(learner(members[1:], data[1]), probe).items():
+        np.testing.assert_allclose(found[name], value, rtol=1e-3, atol=1e-3, err_msg=name)

@@ -31,7 +31,7 @@ class ExampleScores(Probe):
             return [
                 learner.example_losses(outputs, y),
                 example_errors(learner, outputs, y),
-                learner.example_losses(guess.expand_as(y), y),
+                learner.example_losses(guess.expand_as(outputs), y),
             ]
 
         parts = [scores(*test.take(rows)) for rows in chunks(learner, len(test))]
