@@ -42,6 +42,11 @@ def test_the_boundary_is_that_of_each_member_on_its_own_plane():
         assert found["margins"][member, 0] == pytest.approx(margin, rel=1e-3, abs=1e-3)
         steps = [np.abs(np.diff(special.expit(margin), axis=axis)).max() for axis in (0, 1)]
         assert found["steepness"][member] == pytest.approx(max(steps), rel=1e-3)
+        area = min((margin > 0).mean(), (margin <= 0).mean())
+        circle = 2 * np.pi * np.sqrt(area / np.pi)
+        assert found["roughness"][member] == pytest.approx(
+            found["boundary_length"][member] / circle
+        )
         design = np.c_[grid.reshape(-1, 2), np.ones(96**2)]
         residual = np.linalg.lstsq(design, margin.ravel())[1][0] / 96**2
         assert found["nonlinear_share"][member] == pytest.approx(residual / margin.var(), rel=1e-3)
@@ -78,13 +83,18 @@ def test_both_of_mixups_losses_are_the_integral_over_its_coefficient():
     data = table_data(np.tile(x, (300, 1)), np.tile(y, 300), classes=2)
     stack = learner(f"{NET} probe=[mixup_identity] {settings}", data)
 
-    def loss(lam):
+    def loss(lam, own_share=None):
         log_p = special.log_softmax(outputs(stack, 0, lam * x[:, None] + (1 - lam) * x), axis=2)
-        targets = lam * np.eye(2)[y][:, None] + (1 - lam) * np.eye(2)[y]
+        share = own_share or lam
+        targets = share * np.eye(2)[y][:, None] + (1 - share) * np.eye(2)[y]
         return -(targets * log_p).sum(2).mean() * stats.beta.pdf(lam, alpha, alpha)
 
     found, expected = measured(stack), integrate.quad(loss, 0, 1, epsabs=1e-4)[0]
     assert [found["soft_loss"][0], found["hard_loss"][0]] == pytest.approx([expected] * 2, rel=0.03)
+    uncorrected = integrate.quad(loss, 0, 1, args=(1,), epsabs=1e-4)[0]
+    assert found["uncorrected_deviation"] == pytest.approx(
+        abs(uncorrected / expected - 1), abs=0.02
+    )
     assert found["hard_deviation"] == pytest.approx(
         abs(found["hard_loss"] / found["soft_loss"] - 1)
     )

@@ -22,8 +22,9 @@ class Boundary(Probe):
 
     `margins` are the scores of the other classes, less that of the first. `steepness` is the
     largest change in a class's probability from one grid point to the next. `boundary_length` is
-    in sides of the grid, so a straight cut across it has length 1. `nonlinear_share` is the share
-    of the margins' variance that the best linear function of the two features leaves unexplained.
+    in sides of the grid, so a straight cut across it has length 1. `roughness` is that length over
+    the length of a circle around the same area, for data in which one class surrounds the other.
+    `nonlinear_share` is the share of the margins' variance that no linear function explains.
     """
 
     refine: Annotated[int, Field(ge=1, le=8)] = 1
@@ -35,10 +36,13 @@ class Boundary(Probe):
         scores = outputs_on(learner, plane).mT.unflatten(2, (PLANE_STEPS, PLANE_STEPS))
         p, margins = scores.softmax(1), scores[:, 1:] - scores[:, :1]
         steps = [p.diff(dim=axis).abs_().amax((1, 2, 3)) for axis in (2, 3)]
+        length = boundary_length(classes := scores.max(1).indices)
+        area = (classes > 0).float().mean((1, 2))
         found = {
             "margins": margins.clamp(-1e4, 1e4).half(),
             "steepness": torch.maximum(*steps),
-            "boundary_length": boundary_length(scores.max(1).indices),
+            "boundary_length": length,
+            "roughness": length / (4 * math.pi * torch.minimum(area, 1 - area)).sqrt(),
             "nonlinear_share": nonlinear_share(margins),
         }
         if self.refine > 1 and margins.shape[1] == 1:

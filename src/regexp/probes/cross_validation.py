@@ -38,7 +38,7 @@ class CrossValidation(Probe):
             return {}
         self.require(self.folds <= len(learner.data.train), "a training example for each fold")
         # Statistics of the whole training set would tell each fold about the examples it holds out.
-        is_raw = learner.data.first_fitted.keys() <= {"features"}
+        is_raw = learner.data.first_fitted.keys() <= {"features", "degree"}
         self.require(is_raw, "data that is used as it is, with no standardization")
         scores = [self._score(learner, initial, fold) for fold in range(self.folds)]
         loss, error = (torch.stack(each, dim=1) for each in zip(*scores, strict=True))
