@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis.labels import Labeler, counted
 from regexp.analysis.results import NOT_RUN, Results
-from regexp.report.legends import add_legends
+from regexp.report.legends import add_color_bar, add_legends
 from regexp.report.panels.base import Copy
 from regexp.report.panels.kinds import AnyPanel
 from regexp.report.style import GREY, VERMILION, Style
@@ -20,7 +20,7 @@ from regexp.report.style import GREY, VERMILION, Style
 if TYPE_CHECKING:
     import matplotlib.figure
 
-MAX_SHRINKING = 1.3  # past this, a figure that is too wide gets fewer columns
+MAX_SHRINKING = 1.3  # A figure that would have to shrink more than this gets fewer columns.
 # Dates and version numbers are left out, so that the same results give the same bytes.
 METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
@@ -45,7 +45,7 @@ class Figure:
     def render(
         self, results: Results, labeler: Labeler, style: Style, title: str, formats: Sequence[str]
     ) -> dict[str, bytes]:
-        """The file's content by format. Empty if the runs have nothing for this figure yet."""
+        """Return the file's content by format, or nothing if the runs have nothing to show yet."""
         drawn = [copy for panel in self.panels for copy in panel.copies(results, labeler)]
         if not drawn:
             return {}
@@ -100,8 +100,12 @@ class Figure:
             first = figure.axes[0] if self.same_y and figure.axes else None
             axes = figure.add_subplot(rows, columns, place, sharey=first)
             panel.draw(axes, part, labeler)
-            axes.set_title(textwrap.fill(heading, int(1.05 * letters / columns)))
+            lines = (
+                textwrap.fill(each, int(1.05 * letters / columns)) for each in heading.split("\n")
+            )
+            axes.set_title("\n".join(lines))
         legend_height = add_legends(figure, letters, note_height / height) * 1.5 * line
+        add_color_bar(figure)
         colour = VERMILION if results.is_smoke else GREY
         figure.text(
             0.5, 0.3 * line / height, "\n".join(note), ha="center", size="x-small", c=colour
@@ -111,17 +115,17 @@ class Figure:
         bottom = (note_height + legend_height) / height
         area = (0, bottom, 1, 1 - bottom)
         layout = ConstrainedLayoutEngine(w_pad=line / 2, h_pad=line / 2.5, rect=area)
-        # Here and not when saving, where each format would lay it out again.
+        # The layout is done once here, since saving would repeat it for each format.
         is_rigid = any(axes.get_aspect() != "auto" for axes in figure.axes)
-        for _ in range(2 if is_rigid else 1):  # a fixed aspect settles on the second pass
+        for _ in range(2 if is_rigid else 1):  # A fixed aspect settles on the second pass.
             layout.execute(figure)
         figure.set_layout_engine(None)
         return figure
 
 
 def basis(results: Results, labeler: Labeler) -> str:
-    """Where the numbers come from."""
-    runs = results.runs[results.runs["id"] != ""]  # not the rows derived from several
+    """Say where the numbers come from."""
+    runs = results.runs[results.runs["id"] != ""]  # Derived rows have no id, and are no runs.
     statuses = runs["status"]
     if results.is_smoke:
         return "SMOKE RUN on generated stand-in data: it shows that the code works, and no result."

@@ -7,9 +7,24 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+PROBABILITY = "probability"
+"""The id of a panel's shading, by which the figure finds it."""
+
+
+def add_color_bar(figure: "Figure") -> None:
+    """Add one color bar for all the panels that are shaded by a class's probability."""
+    shaded = [
+        each for axes in figure.axes for each in axes.collections if each.get_gid() == PROBABILITY
+    ]
+    if shaded:
+        panels: list[Any] = [each.axes for each in shaded]
+        figure.colorbar(
+            shaded[0], ax=panels, label="p(class 1 | x)", ticks=[0, 0.5, 1], pad=0.015, aspect=25
+        )
+
 
 def add_legends(figure: "Figure", letters: int, bottom: float) -> int:
-    """`letters` fit across the figure. Returns how many rows of legend stand under the panels."""
+    """Add the legends to a figure that is `letters` wide, and count their rows under the panels."""
     entries = {axes: found for axes in figure.axes if (found := _entries(axes))}
     # A picture fills its panel, and has no frame. Its legend always goes underneath.
     pictures = [axes for axes in entries if not (axes.get_frame_on() and axes.axison)]
@@ -46,7 +61,7 @@ def _underneath(
 
 
 def _entries(axes: "Axes") -> dict[str, Any]:
-    """matplotlib names unlabelled artists itself. A user's own name may start with _ too."""
+    """Find the labelled artists. Unlike matplotlib, keep a user's label that starts with _."""
     artists: list[Any] = [*axes.lines, *axes.containers]
     labelled = {str(each.get_label() or "_child"): each for each in artists}
     unnamed = ("_child", "_container", "_nolegend")

@@ -47,8 +47,8 @@ def metric_colours(metrics: Sequence[str]) -> list[str]:
     spare = cycle(colour for colour in PALETTE if colour not in SPLIT_COLOURS.values())
     unused = dict(SPLIT_COLOURS)
     if not any(map(split_of, metrics)):
-        spare = cycle(PALETTE)
-    return [unused.pop(split_of(metric), None) or next(spare) for metric in metrics]
+        spare = cycle((INK,) if len(metrics) == 1 else (PURPLE, SKY, INK, ORANGE, YELLOW, GREY))
+    return [unused.pop(split_of(metric), "") or next(spare) for metric in metrics]
 
 
 def metric_dashes(metrics: Sequence[str]) -> list[str]:

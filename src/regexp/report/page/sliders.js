@@ -2,13 +2,13 @@
 
 const CLASS_COLOURS = [[0, 114, 178], [230, 159, 0]];
 
-// Shades by class probability, and inks the pixels at which the margin changes sign.
+// Shades by class probability, and draws the same boundary as the figures do.
 function drawPlane(canvas, data, frame) {
   const margin = Int8Array.from(atob(frame.margin), (letter) => letter.charCodeAt(0));
   const side = Math.round(Math.sqrt(margin.length));
   const size = canvas.width;
   const at = (x, y) => {
-    const u = (x / (size + 2)) * (side - 1), v = (1 - (y + 1) / (size + 3)) * (side - 1);
+    const u = ((x + 0.5) / size) * (side - 1), v = (1 - (y + 0.5) / size) * (side - 1);
     const i = Math.floor(u), k = Math.floor(v) * side + i, s = u - i, t = v % 1;
     const below = margin[k] * (1 - s) + margin[k + 1] * s;
     return below * (1 - t) + (margin[k + side] * (1 - s) + margin[k + side + 1] * s) * t;
@@ -17,14 +17,19 @@ function drawPlane(canvas, data, frame) {
   const image = pen.createImageData(size, size);
   for (let y = 0; y < size; y++) {
     for (let x = 0; x < size; x++) {
-      const here = at(x, y), positive = here > 0;
-      const onBoundary = at(x + 2, y) > 0 !== positive || at(x, y + 2) > 0 !== positive;
+      const here = at(x, y);
       const tint = 0.4 * Math.abs(Math.tanh(here / data.steps / 2));
-      const shade = CLASS_COLOURS[+positive].map((c) => (onBoundary ? 26 : 255 + tint * (c - 255)));
+      const shade = CLASS_COLOURS[+(here > 0)].map((c) => 255 + tint * (c - 255));
       image.data.set([...shade, 255], 4 * (y * size + x));
     }
   }
   pen.putImageData(image, 0, 0);
+  Object.assign(pen, { strokeStyle: "#1a1a1a", lineWidth: 2.5, lineJoin: "round" });
+  for (const line of frame.boundary) {
+    pen.beginPath();
+    for (const [x, y] of line) pen.lineTo(x * size, (1 - y) * size);
+    pen.stroke();
+  }
   for (const [x, y, label] of data.points) {
     dot(pen, x * size, (1 - y) * size, 4.5, `rgb(${CLASS_COLOURS[label]})`, "white");
   }
@@ -71,7 +76,8 @@ for (const slider of document.querySelectorAll(".slider")) {
     const [training, test] = frame.errors.map((error) => (100 * error).toFixed(1));
     part("output").textContent = frame.label;
     part("input").setAttribute("aria-valuetext", frame.label);
-    part(".errors").textContent = `First seed: training error ${training}%, test error ${test}%`;
+    part(".errors").textContent =
+      `Training error ${training}%, test error ${test}%, for ${data.shown}`;
     drawPlane(part(".plane"), data, frame);
     if (part(".network")) drawNetwork(part(".network"), data, frame);
   };

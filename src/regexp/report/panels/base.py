@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import ConfigDict, with_config
 
 from regexp.analysis.labels import Labeler
-from regexp.analysis.results import Results
+from regexp.analysis.results import Results, as_cell
+from regexp.analysis.selection import describe_shown, to_show
 from regexp.report.style import colours_for
 
 if TYPE_CHECKING:
@@ -65,6 +66,26 @@ class Panel(ABC):
 
     @abstractmethod
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneRunPanel(Panel):
+    """A picture of one run: the typical one if the report derives it, or else the first seed's."""
+
+    shows_one_run = True
+
+    def copies(self, results: Results, labeler: Labeler) -> list["Copy"]:
+        return super().copies(to_show(results), labeler)
+
+    def note(self, results: Results) -> str:
+        return f"Pictures: {describe_shown(results)}."
+
+    def heading(self, values: dict[str, Any], results: Results, labeler: Labeler) -> str:
+        """Name the value of a tuned run too, which its own row does not hold."""
+        run = results.first().id
+        settings = next(entry.settings for entry in results.manifest.entries if entry.id == run)
+        named = {key: as_cell(settings[key]) for key in self.each if key in settings}
+        return super().heading(named | values, results, labeler)
 
 
 Copy = tuple[Panel, str, Results]

@@ -1,14 +1,16 @@
-"""A run's class regions over its training points."""
+"""A run's class regions over its training points, and those of an ensemble."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from scipy import ndimage, special
 
 from regexp.analysis.labels import Labeler, number
 from regexp.analysis.results import Results
-from regexp.report.panels.base import Panel, first_has
-from regexp.report.style import INK, PALETTE, PURPLE
+from regexp.report.legends import PROBABILITY
+from regexp.report.panels.base import OneRunPanel, first_has
+from regexp.report.style import GREY, INK, PALETTE
 from regexp.store.tensors import Arrays
 
 if TYPE_CHECKING:
@@ -16,78 +18,171 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 1500
 MARKERS = "o^sDvP"
+SHADES = ["#5FA8D3", "white", "#F2C05C"]
+BAYES = "#9B2D86"
+BLUR = 1.5
+"""The width, in steps of the finer grid, of the blur that removes the grid's staircase."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Boundary(Panel):
+class Boundary(OneRunPanel):
     kind: Literal["boundary"]
     shade: Literal["class", "probability"] = "class"
     summed_decay: bool = False
     """Also give L2's strength for the book's objective: summed loss + decay · Σw²."""
-
-    shows_one_run = True
-    caption = "Boundaries: the first seed."
+    ticks: bool = True
+    """Draw the axes' ticks and names. Without them, the picture is larger."""
 
     def fits(self, results: Results) -> bool:
         return first_has(results, "margins")
 
     def heading(self, values: dict[str, Any], results: Results, labeler: Labeler) -> str:
         heading = super().heading(values, results, labeler)
-        if self.summed_decay and (lam := values.get("regularizer.l2.lam")) is not None:
-            examples = results.first().examples
-            in_book = f"the book's decay {number(float(lam * examples / 2))}" if lam else "no decay"
-            return f"{heading} ({in_book})"
+        lam = results.first().spec["regularizer"].get("l2", {}).get("lam")
+        if self.summed_decay and lam:
+            in_book = number(float(lam * results.first().examples / 2))
+            return f"{heading}\n(decay {in_book} in the book's units)"
         return heading
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
-        record, (data, description) = results.first(), results.first_data()
-        margins = results.first_arrays()["margins"].astype(float)
-        if len(margins) == 1:
-            self._two_classes(axes, data["axes"], margins[0])
+        metrics, arrays = results.first().metrics, results.first_arrays()
+        grid, margins = results.first_data()[0]["axes"], arrays["margins"].astype(float)
+        if len(margins) > 1:
+            _many_classes(axes, grid, np.concatenate([0 * margins[:1], margins]))
         else:
-            _many_classes(axes, data["axes"], np.concatenate([0 * margins[:1], margins]))
-        errors = {"train": record.metrics["train_error"], "test": record.metrics["test_error"]}
-        if "bayes_margin" in data:
-            bayes = data["bayes_margin"].reshape(margins[0].shape).astype(float)
-            _zero_line(axes, data["axes"], bayes, "Bayes boundary", PURPLE, "--")
-            errors["Bayes"] = data["bayes_error"][0]
-        scatter_classes(axes, data, description["classes"])
-        names = description.get("axis_names", ["x₁", "x₂"])
-        axes.set(xlabel=names[0], ylabel=names[1], xlim=data["axes"][0, [0, -1]])
-        axes.set(ylim=data["axes"][1, [0, -1]], frame_on=False)
-        shares = [f"{name} {value:.1%}" for name, value in errors.items() if value is not None]
-        under_label = {"xycoords": axes.xaxis.label, "ha": "center", "va": "top", "size": "small"}
-        axes.annotate(f"error: {', '.join(shares)}", (0.5, -0.2), **under_label)  # type: ignore[arg-type]
+            side = class_side(arrays)
+            if self.shade == "class":
+                _fill(axes, grid, side)
+            else:
+                _shade(axes, grid, margins[0])
+            _zero_line(axes, grid, side, "the model's boundary", INK)
+        _finish(
+            axes,
+            results,
+            {"training": metrics["train_error"], "test": metrics["test_error"]},
+            self.ticks,
+        )
 
-    def _two_classes(self, axes: "Axes", grid: np.ndarray, margin: np.ndarray) -> None:
-        from matplotlib.colors import LinearSegmentedColormap
 
-        if self.shade == "class":
-            axes.contourf(*grid, margin, [-1e9, 0, 1e9], colors=PALETTE[:2], alpha=0.14)
+@dataclass(frozen=True, kw_only=True)
+class EnsembleBoundary(OneRunPanel):
+    """The boundaries of one seed's classifiers of two classes, and that of their ensemble."""
+
+    kind: Literal["ensemble_boundary"]
+    over: str
+    """The key in which the members differ."""
+    rule: Literal["average", "unanimous"] | None = None
+    """With no rule, only the members are drawn."""
+
+    def needs_a_copy_for(self, key: str) -> bool:
+        return key != self.over
+
+    def fits(self, results: Results) -> bool:
+        is_whole = len(results.done) == len(results.runs)
+        return (
+            is_whole
+            and first_has(results, "margins")
+            and len(results.first_arrays()["margins"]) == 1
+        )
+
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
+        members = results.where({"seed": int(results.done["seed"].min())})
+        grid, margins = members.first_data()[0]["axes"], members.stacked("margins")
+        assert margins is not None
+        margins = margins[:, 0].astype(float)
+        if self.rule is None:
+            for margin in margins:
+                _zero_line(axes, grid, margin, "a member's boundary", GREY, width=0.5)
+                axes.contourf(
+                    *grid,
+                    margin,
+                    [-np.inf, 0, np.inf],
+                    colors=PALETTE[:2],
+                    alpha=0.2 / len(margins),
+                )
         else:
-            shades = LinearSegmentedColormap.from_list("", ["#A6CEE4", "white", "#F7E0AC"])
-            p = (1 + np.tanh(margin / 2)) / 2
-            filled = axes.contourf(*grid, p, np.linspace(0, 1, 11), cmap=shades)
-            axes.figure.colorbar(filled, ax=axes, label="p(class 1 | x)", ticks=[0, 0.5, 1])
-        _zero_line(axes, grid, margin, "the model's boundary", INK, "-")
+            is_mean = self.rule == "average"
+            side = special.expit(margins).mean(0) - 0.5 if is_mean else margins.min(0)
+            _fill(axes, grid, side)
+            _zero_line(axes, grid, side, "the ensemble's boundary", INK)
+        _finish(axes, members, {}, has_ticks=False)
+
+
+def class_side(arrays: Arrays) -> np.ndarray:
+    """Return a field over the plane that is positive in the second of two classes.
+
+    A network with large weights jumps between grid points, so the contour of its margins is a
+    staircase. The probe's finer grid, if there is one, gives the true line.
+    """
+    if "regions" not in arrays:
+        return np.asarray(arrays["margins"][0], float)
+    return np.asarray(ndimage.gaussian_filter(np.unpackbits(arrays["regions"], 1) - 0.5, BLUR))
+
+
+def _lattice(grid: np.ndarray, field: np.ndarray) -> np.ndarray:
+    """Return the coordinates of a field that spans `grid` at any resolution."""
+    return np.linspace(grid[:, 0], grid[:, -1], len(field)).T
+
+
+def _fill(axes: "Axes", grid: np.ndarray, side: np.ndarray) -> None:
+    axes.contourf(*_lattice(grid, side), side, [-1e9, 0, 1e9], colors=PALETTE[:2], alpha=0.2)
+
+
+def _shade(axes: "Axes", grid: np.ndarray, margin: np.ndarray) -> None:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    shades, levels = LinearSegmentedColormap.from_list("", SHADES), np.linspace(0, 1, 11)
+    axes.contourf(*grid, special.expit(margin), levels, cmap=shades).set_gid(PROBABILITY)
 
 
 def _many_classes(axes: "Axes", grid: np.ndarray, scores: np.ndarray) -> None:
     for label, score in enumerate(scores):
         lead = score - np.delete(scores, label, 0).max(0)
-        axes.contourf(*grid, lead, [0, 1e9], colors=[PALETTE[label % len(PALETTE)]], alpha=0.14)
-        _zero_line(axes, grid, lead, "the model's boundary", INK, "-")
+        axes.contourf(*grid, lead, [0, 1e9], colors=[PALETTE[label % len(PALETTE)]], alpha=0.2)
+        _zero_line(axes, grid, lead, "the model's boundary", INK)
 
 
 def _zero_line(
-    axes: "Axes", grid: np.ndarray, field: np.ndarray, label: str, colour: str, dashes: str
+    axes: "Axes",
+    grid: np.ndarray,
+    field: np.ndarray,
+    label: str,
+    colour: str,
+    dashes: str = "-",
+    width: float = 1.0,
 ) -> None:
+    from matplotlib import rcParams
+
+    width *= rcParams["lines.linewidth"]
     if field.min() < 0 < field.max():
-        axes.contour(*grid, field, [0], colors=colour, linestyles=dashes)
-    axes.plot([], [], color=colour, linestyle=dashes, label=label)
+        lattice = _lattice(grid, field)
+        axes.contour(*lattice, field, [0], colors=colour, linestyles=dashes, linewidths=width)
+    axes.plot([], [], color=colour, linestyle=dashes, linewidth=width, label=label)
+
+
+def _finish(axes: "Axes", results: Results, errors: dict[str, Any], has_ticks: bool) -> None:
+    """Add the Bayes boundary and the training points, and write the errors underneath."""
+    data, description = results.first_data()
+    grid = data["axes"]
+    if "bayes_margin" in data:
+        bayes = data["bayes_margin"].reshape(grid.shape[1], -1).astype(float)
+        _zero_line(axes, grid, bayes, "Bayes boundary", BAYES, "--")
+        errors = errors | {"Bayes": data["bayes_error"][0]}
+    scatter_classes(axes, data, description["classes"])
+    axes.set(xlim=grid[0, [0, -1]], ylim=grid[1, [0, -1]], frame_on=False)
+    shares = [f"{name} {value:.1%}" for name, value in errors.items() if value is not None]
+    if has_ticks:
+        names = description.get("axis_names", ["x₁", "x₂"])
+        axes.set(xlabel=names[0], ylabel=names[1])
+        under_label = {"xycoords": axes.xaxis.label, "ha": "center", "va": "top", "size": "small"}
+        axes.annotate(f"error: {', '.join(shares)}", (0.5, -0.2), **under_label)  # type: ignore[arg-type]
+    else:
+        axes.set(xticks=[], yticks=[], xlabel=f"error: {', '.join(shares)}" if shares else "")
 
 
 def scatter_classes(axes: "Axes", data: Arrays, classes: list[str]) -> None:
+    from matplotlib import rcParams
+
     points, labels = data["points"][:MAX_POINTS], data["labels"][:MAX_POINTS]
     for label, name in enumerate(classes):
         axes.plot(
@@ -95,8 +190,9 @@ def scatter_classes(axes: "Axes", data: Arrays, classes: list[str]) -> None:
             linestyle="",
             marker=MARKERS[label % len(MARKERS)],
             color=PALETTE[label % len(PALETTE)],
+            markersize=1.25 * rcParams["lines.markersize"],
             markeredgecolor="white",
-            markeredgewidth=0.4,
+            markeredgewidth=0.6,
             zorder=1.5,
             label=f"class {name}" if name.isdigit() else name,
         )

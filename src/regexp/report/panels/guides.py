@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
+import pandas as pd
 from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis.results import Results
@@ -10,6 +11,8 @@ from regexp.report.style import INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+BAYES_ERROR = "bayes_error"
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -20,7 +23,7 @@ class Guide:
     label: str
     value: float | None = None
     metric: str = ""
-    """By default the last metric of the panel."""
+    """By default the last metric of the panel. It may be `bayes_error`, if the data knows it."""
     where: dict[str, Any] | None = None
     """By default the runs of the panel."""
     x: float | None = None
@@ -41,6 +44,8 @@ class Guide:
                 if key not in self.where and key in runs.runs and runs.runs[key].notna().any():
                     runs = runs.where({key: shown.runs[key].dropna().unique().tolist()})
         values = runs.by_seed(self.metric or metric)
+        if self.metric == BAYES_ERROR and not runs.done.empty:
+            values = pd.Series(_bayes_errors(runs), dtype=float)
         # The mean of the runs that did not diverge would flatter them.
         if values.empty or (runs.runs["status"] == "diverged").any():
             return self
@@ -74,3 +79,9 @@ class Guide:
         axes.annotate(
             self.label, textcoords="offset points", size="small", c=INK, path_effects=halo, **text
         )
+
+
+def _bayes_errors(results: Results) -> list[float]:
+    fingerprints = {results.records[run].data for run in results.done["id"] if run}
+    drawings = [results.data(fingerprint)[0] for fingerprint in sorted(fingerprints)]
+    return [drawing[BAYES_ERROR][0] for drawing in drawings if BAYES_ERROR in drawing]

@@ -11,7 +11,7 @@ from regexp.analysis.results import Results, as_cell
 from regexp.analysis.statistics import Estimate
 from regexp.report.panels.base import Copy, Panel, arm_colours, evenly
 from regexp.report.panels.guides import Guide
-from regexp.report.style import PALETTE, colours_for, metric_colours, metric_dashes, split_of
+from regexp.report.style import PALETTE, colours_for, metric_colours, metric_dashes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,7 +91,7 @@ class LinePanel(Panel):
                     labeler.key(metric) if len(self.y) > 1 else "",
                 ]
                 label = ", ".join(filter(None, names))
-                if len(parts) == 1 and (len(self.y) > 1 or (len(arms) == 1 and split_of(metric))):
+                if len(parts) == 1 and (len(self.y) > 1 or len(arms) == 1):
                     lines.append(Line(part, metric, label, by_metric[rank % len(by_metric)], "-"))
                 else:
                     lines.append(Line(part, metric, label, colour, dashes[rank]))

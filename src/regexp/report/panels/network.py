@@ -8,7 +8,7 @@ import numpy as np
 
 from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results
-from regexp.report.panels.base import Panel, first_has
+from regexp.report.panels.base import OneRunPanel, first_has
 from regexp.report.style import GREEN, INK, PURPLE
 from regexp.store.tensors import Arrays
 
@@ -22,11 +22,11 @@ def layers_of(arrays: Arrays) -> list[np.ndarray]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Network(Panel):
+class Network(OneRunPanel):
     kind: Literal["network"]
 
-    shows_one_run = True
-    caption = "An edge is as thick as its weight, on one scale; a zero weight has none."
+    def note(self, results: Results) -> str:
+        return "An edge is as thick as its weight, on one scale; a zero weight has none."
 
     def fits(self, results: Results) -> bool:
         return first_has(results, "layer_0")

@@ -1,5 +1,6 @@
 """Final metrics against a swept key, by arm, or beside one another."""
 
+import re
 import textwrap
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from regexp.analysis.intervals import interval
 from regexp.analysis.labels import Labeler, is_fraction
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import Estimate, estimate
@@ -25,6 +27,12 @@ class Sweep(LinePanel):
     """By default the swept key with the most values. With none, the metrics stand side by side."""
     zero: dict[str, Any] | None = None
     """The runs that stand for x = 0, such as an arm without the method."""
+    geometric: bool = False
+    """Draw the geometric mean over seeds, for a positive metric that has a long tail."""
+
+    def note(self, results: Results) -> str:
+        note = super().note(results)
+        return note.replace("the mean", "the geometric mean") if self.geometric else note
 
     def line_keys(self, results: Results) -> list[str]:
         return results.varying(but=(self.x,))
@@ -61,12 +69,12 @@ class Sweep(LinePanel):
         lines = self.lines(results, labeler)
         by_arm = arm_colours(results)
         for index, line in enumerate(lines):
-            found = _estimates(line, self.x, values)
+            found = _estimates(line, self.x, values, self.geometric)
             if np.isnan(found.mean).all() and "diverged" not in set(line.results.runs["status"]):
                 continue
             if is_number:
                 own = np.isin(values, line.results.runs[self.x])  # Lines may differ in values.
-                part = Estimate(found.mean[own], found.half_width[own], found.count)
+                part = replace(found, mean=found.mean[own], half_width=found.half_width[own])
                 self.plot(axes, line, values[own], part, "o" * (len(values) < 20))
             else:
                 coloured = self.x == "arm" and len(lines) == 1
@@ -97,22 +105,36 @@ class Metrics(LinePanel):
                 line.colour if len(lines) > 1 else SPLIT_COLOURS.get(split_of(metric), INK)
                 for metric in self.y
             ]
-            found = _together([estimate(line.results.by_seed(metric)) for metric in self.y])
+            found = _together([interval(line.results, metric) for metric in self.y])
             _points(axes, line, (index + 0.5) / len(lines), found, colours)
         _name_places(axes, [labeler.key(metric) for metric in self.y])
         self.finish(axes, "", labeler)
 
 
-def _estimates(line: Line, key: str, values: np.ndarray) -> Estimate:
+class _GeometricMean(Estimate):
+    """An estimate whose half width is that of its logarithm."""
+
+    @property
+    def low(self) -> Any:
+        return self.mean * np.exp(-self.half_width)
+
+    @property
+    def high(self) -> Any:
+        return self.mean * np.exp(self.half_width)
+
+
+def _estimates(line: Line, key: str, values: np.ndarray, is_geometric: bool) -> Estimate:
     """Estimate the line's metric at each value, except where a seed diverged."""
-    done, runs = line.results.done, line.results.runs
-    # The mean of the other seeds would flatter that value.
-    done = done[~done[key].isin(runs[key][runs["status"] == "diverged"])]
-    if line.metric not in done:
-        return _together([estimate([])] * len(values))
-    by_seed = done.groupby([key, "seed"])[line.metric].mean().dropna()
-    groups = {value: part.to_numpy() for value, part in by_seed.groupby(level=0)}
-    return _together([estimate(groups.get(value, [])) for value in values])
+    found = {
+        value[key]: estimate(np.log(part.by_seed(line.metric)))
+        if is_geometric
+        else interval(part, line.metric)
+        for value, part in line.results.split([key])
+        # The mean of the other seeds would flatter a value at which one diverged.
+        if value and "diverged" not in set(part.runs["status"])
+    }
+    each = _together([found.get(value, estimate([])) for value in values])
+    return _GeometricMean(np.exp(each.mean), each.half_width, each.count) if is_geometric else each
 
 
 def _mark_divergence(axes: "Axes", lines: list[Line], key: str, places: dict[Any, float]) -> None:
@@ -160,7 +182,7 @@ def _points(axes: "Axes", line: Line, offset: float, found: Estimate, colours: l
 
 def _name_places(axes: "Axes", names: list[str]) -> None:
     width = 38 // len(names)
-    if max(len(word) for name in names for word in ["", *name.split()]) > width:
+    if max(len(word) for name in names for word in re.split(r"[ -]", name)) > width:
         axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
     else:
         axes.set_xticks(range(len(names)), [textwrap.fill(name, width) for name in names])
