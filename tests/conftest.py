@@ -6,6 +6,7 @@ import torch
 from hypothesis import HealthCheck, Phase, settings
 
 from regexp.cli.main import main
+from regexp.datasets import download
 from regexp.datasets.sources import data_folder
 
 REAL_DATA = data_folder()
@@ -31,16 +32,15 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REGEXP_DATA", str(tmp_path / "data"))
     monkeypatch.delenv("HYDRA_FULL_ERROR", raising=False)
-    import requests
-
-    get = requests.get
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    store = download.HTTPStore
 
     def loopback_only(url, **options):
         if not url.startswith("http://127.0.0.1:"):
-            raise requests.ConnectionError(url)
-        return get(url, **options, proxies={"http": ""})
+            raise ConnectionError("cannot connect")
+        return store(url, **options)
 
-    monkeypatch.setattr(requests, "get", loopback_only)
+    monkeypatch.setattr(download, "HTTPStore", loopback_only)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Downloads, against a server on this machine that misbehaves as real ones do."""
 
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from regexp.datasets.sources import data_folder, fingerprint
 from regexp.errors import RegexpError
 
 RECORDS = np.random.default_rng(0).integers(10, size=(20, 3073), dtype=np.uint8).tobytes()
+HALF = len(RECORDS) // 2
 FAULTS = ["403", "503", "html", "trickle", "cut", "altered"]
 
 
@@ -24,20 +26,33 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         fault = self.path.split("/")[1]
-        if fault.isdigit():
-            self.send_error(int(fault))
+        is_first_try = self.server.asked.count(self.path) == 1
+        if fault.isdigit() or (fault == "busy_once" and is_first_try):
+            self.send_error(int(fault) if fault.isdigit() else 503)
             return
         body = {"html": b"<html>Sign in</html>", "altered": RECORDS[:-1] + b"\xff"}.get(
             fault, RECORDS
         )
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
+        wanted = re.match(r"bytes=(\d+)-", self.headers.get("Range", ""))
+        start = int(wanted[1]) if wanted and fault != "cut" else 0
+        self.send_response(302 if fault == "moved" else 206 if start else 200)
+        if fault == "moved":
+            self.send_header("Location", self.path.replace("moved", "cut_once"))
+            self.end_headers()
+            return
+        self.server.starts.append(start)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+        self.send_header("Content-Length", str(len(body) - start))
+        self.send_header("ETag", '"1"')
         self.end_headers()
+        breaks_off = fault == "cut" or (fault in ("cut_once", "stall_once") and is_first_try)
         with suppress(ConnectionError):
             for _ in range(100 * (fault == "trickle")):
                 self.wfile.write(b"\0")
                 time.sleep(0.05)
-            self.wfile.write(body[: 3073 * 10] if fault == "cut" else body)
+            self.wfile.write(body[start : HALF if breaks_off else None])
+        time.sleep(0.6 * (breaks_off and fault == "stall_once"))
 
     def log_message(self, *_):
         pass
@@ -47,9 +62,10 @@ class Handler(BaseHTTPRequestHandler):
 def serve(monkeypatch, tmp_path):
     """Call it with the sources' faults, in order, to make CIFAR-10 a tiny set served that way."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.asked = []
+    server.asked, server.starts = [], []
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setattr(download, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(download, "PATIENCE_SECONDS", 0.4)
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.002)
     files = [tmp_path / "train.bin", tmp_path / "test.bin"]
     for file in files:
         file.write_bytes(RECORDS)
@@ -64,6 +80,7 @@ def serve(monkeypatch, tmp_path):
         monkeypatch.setattr(CIFAR10, "source", tiny)
         return server.asked
 
+    publish.starts = server.starts
     yield publish
     server.shutdown()
     server.server_close()
@@ -79,6 +96,17 @@ def test_a_bad_source_is_left_for_the_next(serve, fault):
     assert asked[-2:] == ["/good/train.bin", "/good/test.bin"]
     assert len(CIFAR10.source.load()["train_x"]) == 20
     assert fault != "trickle" or time.monotonic() - started < 4.9, "it waited for the whole trickle"
+
+
+@pytest.mark.parametrize(
+    ("fault", "starts"),
+    [("busy_once", [0]), ("cut_once", [0, HALF]), ("stall_once", [0, HALF]), ("moved", [0, HALF])],
+)
+def test_a_download_is_retried_and_resumes_where_it_broke_off(serve, fault, starts):
+    serve(fault)
+    download.fetch(CIFAR10.source)
+    assert serve.starts == starts * 2
+    assert len(CIFAR10.source.load()["train_x"]) == 20
 
 
 def test_when_all_fail_one_message_says_what_to_put_where_and_nothing_is_kept(serve, cli):
