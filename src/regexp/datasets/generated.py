@@ -14,6 +14,8 @@ from regexp.errors import UsageError
 Drawn = Annotated[int, Field(ge=2, le=10_000_000)]
 
 MAX_NUMBERS = 50_000_000
+WIDTH_KEYS = ("features", "degree")
+"""The keys by which a data set may set how many features an example has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,15 +44,16 @@ class Generated(Dataset):
         return Corpus(pool, test, self.classes)
 
     def _check_size(self) -> None:
-        width = self.draw(2, np.random.default_rng(0)).x[0].size
+        widths = {key: n for key in WIDTH_KEYS if isinstance(n := getattr(self, key, None), int)}
+        width = max(widths.values(), default=0) or self.draw(2, np.random.default_rng(0)).x[0].size
         sizes = {
             "train_size": self.train_size,
             "val_size": self.pool_size() - self.train_size,
             "test_size": self.test_size,
         }
         if (count := sum(sizes.values())) * width > MAX_NUMBERS:
-            keys = f"dataset.{max(sizes, key=sizes.__getitem__)}"
-            keys += " or dataset.features" if getattr(self, "features", None) == width else ""
+            largest = max(sizes, key=sizes.__getitem__)
+            keys = " or ".join(f"dataset.{key}" for key in (largest, *widths))
             raise UsageError(
                 f"{count:,} examples of {width:,} features are over the limit of {MAX_NUMBERS:,} "
                 f"numbers for generated data. Lower {keys}."
