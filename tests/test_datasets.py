@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from support import DATA, specs
@@ -32,9 +32,9 @@ def data(line):
     return DATA(specs(line)[0])
 
 
-def split(strata, seed=0, train_size=None, val_size=0.2, folds=None, fold=0):
+def split(strata, seed=0, train_size=None, val_size=0.2, folds=None, fold=0, groups=None):
     return split_rows(
-        np.array(strata), np.random.default_rng(seed), train_size, val_size, folds, fold
+        np.array(strata), np.random.default_rng(seed), train_size, val_size, folds, fold, groups
     )
 
 
@@ -54,6 +54,29 @@ def test_folds_cover_every_row_once_with_every_class():
     folds = [split(strata, folds=4, fold=fold)[1] for fold in range(4)]
     assert sorted(np.concatenate(folds)) == list(range(40))
     assert [strata[rows].sum() for rows in folds] == [5] * 4
+
+
+def test_a_split_without_groups_is_the_one_that_stored_runs_had():
+    train, val = split([0, 1, 1, 2, 0, 1, 1, 0, 1, 0], val_size=3)
+    assert (train.tolist(), val.tolist()) == ([7, 5, 9, 8, 0, 1, 3], [6, 4, 2])
+
+
+@settings(max_examples=30)
+@given(st.lists(st.integers(1, 30), min_size=10, max_size=30), st.integers(2, 10))
+def test_folds_keep_groups_whole_and_none_is_empty(sizes, count):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    folds = [split(groups % 2, folds=count, fold=fold, groups=groups) for fold in range(count)]
+    assert sorted(np.concatenate([val for _, val in folds])) == list(range(len(groups)))
+    for train, val in folds:
+        assert len(val)
+        assert not set(groups[train]) & set(groups[val])
+
+
+def test_a_grouped_split_is_stratified_and_leaves_a_huge_group_to_training():
+    groups = np.r_[np.arange(200) // 2, [100] * 100]
+    train, val = split(groups % 2, groups=groups)
+    assert np.bincount(groups[val] % 2).tolist() == [30, 30]
+    assert (groups[train] == 100).sum() == 100
 
 
 def test_label_noise_changes_training_labels_only():
@@ -212,12 +235,30 @@ def test_the_books_points_give_what_rs_nnet_gives(real):
     assert free["test_error"].median() > 0.26
 
 
-def test_an_npz_of_many_one_hot_classes_is_no_regression_and_keeps_its_pixel_scale():
-    images = GENERATOR.integers(256, size=(104, 6, 6)).astype(float)
-    np.savez("letters.npz", x=images, y=np.eye(26)[np.arange(104) % 26])
-    runs = regexp.train("dataset=npz", "dataset.path=letters.npz", "trainer.epochs=1").results
-    model = regexp.load_model(runs["id"][0])
-    assert len(model.classes) == 26
-    assert model.probabilities(images).equals(model.probabilities(images.astype(np.uint8)))
-    with pytest.raises(regexp.UsageError, match="whole numbers"):
-        model.predict(images / 255)
+def test_seeds_share_a_published_test_set(real):
+    real(MNIST)
+    for autoencode in (False, True):
+        one, other = (
+            MNIST(train_size=50, val_size=50, seed=seed, autoencode=autoencode).load()
+            for seed in (0, 1)
+        )
+        assert one.test is other.test
+        assert one.fingerprint != other.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("words", "key"),
+    [
+        ("dataset.train_size=10000000", "dataset.train_size"),
+        ("dataset.train_size=1000000000", "dataset.train_size"),
+        ("dataset.val_size=1000000000", "dataset.val_size"),
+        ("dataset.val_size=0.99999999", "dataset.val_size"),
+        ("dataset.features=900000", "dataset.features"),
+        ("dataset.features=1000000000", "dataset.features"),
+        ("dataset=sine dataset.degree=1000000000", "dataset.degree"),
+        ("dataset=mixture dataset.val_size=1000000000", "dataset.val_size"),
+    ],
+)
+def test_huge_generated_data_is_refused_by_its_key(words, key):
+    with pytest.raises(regexp.UsageError, match=key):
+        data(words if "dataset=" in words else f"dataset=regression {words}")

@@ -1,22 +1,23 @@
-"""NumPy arrays in an .npz file: `x` and `y`, or `x_train`, `y_train`, `x_test` and `y_test`."""
+"""Vectors, sequences or images, as NumPy arrays in an .npz file."""
 
-import zipfile
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from regexp.datasets import own
-from regexp.datasets.channels import Channels, arranged, arranged_like, channels_of
+from regexp.datasets import own, pixels
+from regexp.datasets.array_files import MAX_BYTES, read_pairs
+from regexp.datasets.channels import Channels, arranged, arranged_like, channels_of, feature_axis
 from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.images import normalization
 from regexp.datasets.own import Labelled, OwnData, Task
 from regexp.datasets.tables.encoding import encode_columns, fit_columns
 from regexp.errors import UsageError
 
-MAX_BYTES = 2_000_000_000
+MAX_IMBALANCE = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,113 +27,150 @@ class NumpyArrays(OwnData):
     """Where the channel axis is. With three axes, `first` and `last` mean sequences."""
 
     def read(self) -> tuple[Labelled, Labelled | None]:
-        main = self._arrays(self.path, "dataset.path")
-        pairs = [_pair(main, self.path, "", "_train")]
-        if self.test_path is not None:
-            test = self._arrays(self.test_path, "dataset.test_path")
-            pairs.append(_pair(test, self.test_path, "", "_test"))
-        elif "x_test" in main:
-            pairs.append(_pair(main, self.path, "_test"))
-        channels = self._channels()
-        pairs = [(arranged(x, channels), y) for x, y in pairs]
-        x, y = pairs[0]
-        if any((other.shape[1:], t.shape[1]) != (x.shape[1:], y.shape[1]) for other, t in pairs):
-            raise UsageError("The test examples have another shape than the training examples.")
-        is_text, is_one_hot = y.dtype.kind in "US", _is_one_hot(y) and self.task != "regression"
-        is_numbered = not is_text and y.shape[1] == 1 and own.numbers_are_classes(y, self.task)
+        return self._read()[1:]
 
-        def targets(y: np.ndarray) -> np.ndarray:
-            if is_text:
-                return y[:, 0].astype(str).astype(object)
-            if is_one_hot or is_numbered:
-                return own.class_names(y.argmax(1) if is_one_hot else y[:, 0])
-            return y.astype(float)
+    def _read(self) -> tuple[Channels, Labelled, Labelled | None]:
+        given = {"dataset.path": self.path, "dataset.test_path": self.test_path}
+        paths = [own.existing(p, key, MAX_BYTES) for key, p in given.items() if p is not None]
+        files = tuple((path, own.version_of(path)) for path in paths)
+        return _read_files(files, self.task, self.channels, self._rescales)
 
-        as_bytes = x.ndim == 4 and x.max() > 1 and _fits_bytes(x)
-        first, *others = (Labelled(_stored(x, as_bytes), targets(y)) for x, y in pairs)
-        if self.task == "auto" and not (is_text or is_one_hot):
-            first = replace(first, notes=(own.task_note("y", is_numbered),))
-        return first, others[0] if others else None
-
-    def _arrays(self, path: str, key: str) -> dict[str, np.ndarray]:
-        found = own.existing(path, key, MAX_BYTES)
-        return _load(found, own.version_of(found))
+    @property
+    def _rescales(self) -> bool:
+        """Whether pixels are brought to [0, 1], as augmentations and a given mean expect."""
+        return bool(self.standardize or self.mean or self.std)
 
     def fit(self, train: Examples) -> Fitted:
         x, fitted = train.x, own.target_statistics(train)
         if x.ndim == 2:
-            columns = fit_columns(x, [str(i) for i in range(x.shape[1])], [True] * x.shape[1])
-            unscaled = {} if self.standardize else {"mean": 0.0, "std": 1.0}
-            return fitted | {"columns": [column | unscaled for column in columns]}
-        fitted |= {"channels": self._channels(), "input_shape": list(x.shape[1:])}
+            names = [str(index) for index in range(x.shape[1])]
+            columns = fit_columns(x, names, [True] * len(names), bool(self.standardize))
+            return fitted | {"columns": columns}
+        fitted |= {"channels": self._read()[0], "input_shape": list(x.shape[1:])}
         if x.ndim == 4:
-            return fitted | {"bytes": x.dtype == np.uint8} | normalization(self, x)
+            is_bytes = x.dtype == np.uint8
+            fitted |= {
+                "bytes": is_bytes,
+                "range": pixels.BYTES if is_bytes else pixels.pixel_range(x),
+            }
+            return fitted | normalization(self, self.encode(x, fitted))
         if self.standardize:
-            axes = (0, 1) if self.channels == "last" else (0, 2)
-            mean, std = (f(x, axes, float, keepdims=True)[0] for f in (np.mean, np.std))
-            fitted |= {"x_mean": mean.tolist(), "x_std": np.where(std, std, 1).tolist()}
+            axes = (0, 1) if fitted["channels"] == "last" else (0, 2)
+            mean, std = x.mean(axes, float, keepdims=True), x.std(axes, float, keepdims=True)
+            std[std <= 1e-12 * abs(mean)] = 1  # The feature is constant, except for rounding.
+            fitted |= {"x_mean": mean[0].tolist(), "x_std": std[0].tolist()}
         return fitted
 
-    def _channels(self) -> Channels:
-        x = _pair(self._arrays(self.path, "dataset.path"), self.path, "", "_train")[0]
-        return channels_of(x.shape[1:], self.channels)
-
     def encode(self, x: np.ndarray, fitted: Fitted) -> np.ndarray:
+        if "columns" in fitted:
+            return encode_columns(x, fitted["columns"])
         if "x_std" in fitted:
             return np.asarray((x - fitted["x_mean"]) / fitted["x_std"], np.float32)
-        return encode_columns(x, fitted["columns"]) if x.ndim == 2 else super().encode(x, fitted)
+        if "range" in fitted and not fitted["bytes"] and self._rescales:
+            return pixels.on_unit_scale(x, fitted["range"])
+        return super().encode(x, fitted)
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
         shape, channels = fitted.get("input_shape", ()), fitted.get("channels", "first")
-        return _stored(arranged_like(np.asarray(rows), shape, channels), fitted.get("bytes", False))
+        x, as_bytes = arranged_like(np.asarray(rows), shape, channels), fitted.get("bytes", False)
+        # A run from version 0.2.0 has no range, which is then known only for bytes.
+        scale = pixels.BYTES if as_bytes else fitted.get("range")
+        if scale and np.isfinite(x).all():
+            return pixels.on_scale_of_training(x, scale, as_bytes)
+        return x.astype(float)
 
 
 @lru_cache(maxsize=2)
-def _load(path: Path, _version: Any) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise UsageError(f"{path} unpacks to over {MAX_BYTES / 1e9:g} GB. Use a sample.")
-        with np.load(path, allow_pickle=False) as file:
-            return {name.lower(): file[name] for name in file}
-    except (ValueError, zipfile.BadZipFile, EOFError, MemoryError) as error:
-        raise UsageError(
-            f"Cannot read {path} ({error}). Save plain arrays with numpy.savez(path, x=..., y=...)."
-        ) from None
+def _read_files(
+    files: tuple[tuple[Path, Any], ...],
+    task: Task,
+    given: Channels | Literal["auto"],
+    rescales: bool,
+) -> tuple[Channels, Labelled, Labelled | None]:
+    """Returns the layout and the examples. The training arrays decide what all others mean."""
+    pairs, notes = read_pairs(files[0][0], for_testing=False)
+    for path, _ in files[1:]:
+        if "test" in pairs:
+            notes.append(f"dataset.test_path replaces the test arrays in {files[0][0]}.")
+        test, test_notes = read_pairs(path, for_testing=True)
+        pairs, notes = pairs | test, notes + test_notes
+    x, y = pairs.pop("train")
+    channels = channels_of(x.shape[1:], given)
+    if x.ndim == 3 and given == "auto":
+        channels = feature_axis(x)
+        notes.append(_note_on_three_axes(channels))
+    x = _stored(arranged(x, channels), rescales)
+    as_targets, task_notes = _target_reader(y, task)
+    others = {}
+    for split, (other_x, other_y) in pairs.items():
+        other_x = arranged_like(other_x, x.shape[1:], channels)
+        if other_x.shape[1:] != x.shape[1:] or _target_form(other_y) != _target_form(y):
+            raise UsageError(
+                f"The {split} arrays have another shape, or another kind of target, than the "
+                "training arrays. Save them alike."
+            )
+        if x.ndim == 4:
+            as_bytes = x.dtype == np.uint8
+            other_x = pixels.on_scale_of_training(other_x, pixels.pixel_range(x), as_bytes)
+        else:
+            other_x = _stored(other_x, rescales)
+        others[split] = Labelled(other_x, as_targets(other_y))
+    main = Labelled(x, as_targets(y), (*notes, *task_notes), others.get("val"))
+    return channels, main, others.get("test")
 
 
-def _pair(arrays: dict[str, np.ndarray], path: str, *endings: str) -> tuple[np.ndarray, np.ndarray]:
-    ending = next((end for end in endings if {f"x{end}", f"y{end}"} <= arrays.keys()), None)
-    if ending is None:
-        raise UsageError(f"{path} holds {', '.join(arrays) or 'nothing'}. Name the arrays x and y.")
-    x, y = np.atleast_1d(arrays[f"x{ending}"], arrays[f"y{ending}"])
-    if x.dtype.kind not in "biuf" or x.ndim > 4 or len(x) != len(y) or not x.size:
+def _note_on_three_axes(channels: Channels) -> str:
+    if channels == "none":
+        return "The examples are taken as gray images. For sequences, add dataset.channels=last."
+    return (
+        f"The examples are taken as sequences, with the features on the {channels} axis. For gray "
+        "images, add dataset.channels=none."
+    )
+
+
+def _stored(x: np.ndarray, rescales: bool) -> np.ndarray:
+    """Returns images as bytes or float32, and other inputs as floats that hold them exactly."""
+    if x.ndim == 4:
+        may_be_bytes = rescales or x.dtype == np.uint8
+        return pixels.compact(x) if may_be_bytes else np.ascontiguousarray(x, np.float32)
+    return x.astype(np.result_type(x, np.float32), copy=False)
+
+
+def _target_form(y: np.ndarray) -> tuple[int, bool]:
+    return y.shape[1], y.dtype.kind in "US"
+
+
+def _target_reader(
+    y: np.ndarray, task: Task
+) -> tuple[Callable[[np.ndarray], np.ndarray], list[str]]:
+    """Decides what the training targets are, and returns a function that reads others alike."""
+    if y.dtype.kind in "US":
+        return lambda y: np.array([_as_text(name) for name in y[:, 0].tolist()], object), []
+    if task != "regression" and _is_one_hot(y):
+        return lambda y: own.class_names(y.argmax(1)), []
+    if task == "classification" and y.shape[1] > 1:
         raise UsageError(
-            f"In {path}, x is {x.dtype} {list(x.shape)} and y is {list(y.shape)}. They need a row "
-            "for each example, and x needs numbers. For text, use dataset=table."
+            f"The targets have {y.shape[1]} columns and are not one-hot. Give each example one "
+            "class, or use dataset.task=regression."
         )
-    y = y.reshape(len(y), -1)
-    has_gaps = y.dtype.kind == "f" and not np.isfinite(y).all()
-    if has_gaps or np.isinf(x).any() or (x.ndim > 2 and np.isnan(x).any()):
-        raise UsageError(f"{path} has an infinity, or NaN in a target or image. Remove those rows.")
-    return x, y
+    has_classes = y.shape[1] == 1 and (
+        own.numbers_are_classes(y, task) or (task == "auto" and _are_class_numbers(y[:, 0]))
+    )
+    notes = [own.task_note("y", has_classes)] if task == "auto" else []
+    return lambda y: own.class_names(y[:, 0]) if has_classes else y.astype(float), notes
+
+
+def _as_text(name: str | bytes) -> str:
+    return name.decode(errors="backslashreplace") if isinstance(name, bytes) else name
 
 
 def _is_one_hot(y: np.ndarray) -> bool:
-    is_binary = y.dtype.kind in "biuf" and y.shape[1] > 1 and np.isin(y, [0, 1]).all()
-    return bool(is_binary and (y.sum(1) == 1).all())
+    return y.shape[1] > 1 and np.count_nonzero(y) == len(y) and bool((y.max(1) == 1).all())
 
 
-def _fits_bytes(x: np.ndarray) -> bool:
-    return bool(x.min() >= 0 and x.max() <= 255 and (x == x.round()).all())
-
-
-def _stored(x: np.ndarray, as_bytes: bool) -> np.ndarray:
-    """The training images decide for all, since bytes are scaled to [0, 1] and floats not."""
-    if as_bytes and not _fits_bytes(x):
-        raise UsageError(
-            "The training images hold whole numbers from 0 to 255. Give these that too."
-        )
-    if x.ndim == 2:
-        return x.astype(float)
-    return np.ascontiguousarray(x, np.uint8 if as_bytes else np.float32)
+def _are_class_numbers(y: np.ndarray) -> bool:
+    """Tells many classes, numbered from 0 or 1, from counts, whose large values are rare."""
+    values, counts = np.unique(y, return_counts=True)
+    is_numbered = values[0] in (0, 1) and (np.diff(values) == 1).all()
+    is_even = counts.min() >= max(2, np.median(counts) / MAX_IMBALANCE)
+    return bool(y.dtype.kind in "iu" and is_numbered and is_even and len(values) <= own.MAX_CLASSES)

@@ -10,6 +10,7 @@ from regexp.errors import UsageError
 Channels = Literal["first", "last", "none"]
 
 MAX_COLORS, MAX_BANDS = 4, 16
+MAX_SPREAD_RATIO = 10
 
 
 def channels_of(shape: Sequence[int], given: Channels | Literal["auto"]) -> Channels:
@@ -38,6 +39,20 @@ def _likely_channels(first: int, middle: int, last: int) -> Channels | None:
     if first != last and min(first, last) <= min(middle, MAX_BANDS) < max(first, last):
         return "first" if first < last else "last"
     return None
+
+
+def feature_axis(x: np.ndarray) -> Channels:
+    """Tells sequences [N, A, B] from gray images, if their features are in different units.
+
+    Standardizing such an array as one image would flatten most of its features.
+    """
+    if x.dtype.itemsize == 1 or x.shape[1] == x.shape[2]:
+        return "none"
+    sample = x[:: len(x) // 1000 + 1].astype(float)
+    last, first = (np.median(sample.std(axes)) for axes in ((0, 1), (0, 2)))
+    if not 0 < MAX_SPREAD_RATIO * min(last, first) < sample.std():
+        return "none"
+    return "last" if last <= first else "first"
 
 
 def arranged(x: np.ndarray, channels: Channels) -> np.ndarray:

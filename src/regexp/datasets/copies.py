@@ -61,7 +61,7 @@ def _are_copied(splits: Sequence[Examples], groups: np.ndarray) -> np.ndarray:
     is_isolated = is_rare & _are_isolated(columns)
     if is_isolated.any() and is_repeated[is_isolated].mean() < is_repeated[is_rare].mean() / 2:
         return np.zeros(len(sizes), bool)
-    return (expected < 1) & ~_is_blank_record(columns, sizes)
+    return np.asarray((expected < 1) & ~_is_blank_record(columns, sizes))
 
 
 def _expected_repeats(columns: Sequence[np.ndarray]) -> np.ndarray:

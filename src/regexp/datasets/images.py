@@ -29,17 +29,22 @@ def normalization(dataset: Dataset, images: np.ndarray) -> Fitted:
 
 
 def channel_statistics(images: np.ndarray) -> Fitted:
-    """Returns each channel's mean and standard deviation, with bytes on the scale [0, 1]."""
+    """Returns each channel's mean and standard deviation, with bytes on the scale [0, 1].
+
+    They are rounded, because their last digits differ between processors and would change run ids.
+    """
     if images.dtype != np.uint8:
-        mean, std = images.mean((0, 2, 3)), images.std((0, 2, 3))
-        return {"mean": mean.tolist(), "std": np.where(std, std, 1).tolist()}
+        planes = images.swapaxes(0, 1)
+        return {
+            "mean": [float(f"{plane.mean(dtype=float):.7g}") for plane in planes],
+            "std": [float(f"{plane.std(dtype=float):.7g}") or 1.0 for plane in planes],
+        }
     levels, means, deviations = np.arange(256) / 255, [], []
     for channel in range(images.shape[1]):
         chunks = np.array_split(images[:, channel], -(-len(images) // 1000))
         counts = np.sum([np.bincount(chunk.ravel(), minlength=256) for chunk in chunks], axis=0)
         mean = np.average(levels, weights=counts)
         variance = np.average((levels - mean) ** 2, weights=counts)
-        # The last digits differ between processors, and must not reach the run's id.
         means.append(round(float(mean), 6))
         deviations.append(round(float(np.sqrt(variance)), 6) or 1.0)
     return {"mean": means, "std": deviations}
