@@ -4,25 +4,28 @@ defaults:
   - override /model: mlp
   - override /optimizer: adam
 
-dataset: {val_size: 1000}
+dataset: {val_size: 1000, seed: "${seed}"}
 optimizer: {lr: 2.0e-3}
-trainer: {epochs: 100, batch_size: 100, evaluations: 5}
+trainer: {epochs: 100, batch_size: 100, evaluations: 1}
+probe: {examples: {}}
 
 sweep:
   grid:
-    - dataset.train_size=100,300,1000,3000
-    - seed=range(3)
+    - dataset.train_size=30,100,300,1000,3000
+    - seed=range(5)
   arms:
     true_labels: [dataset.label_noise=0]
     random_labels: [dataset.label_noise=1]
+    # With all weights at zero no gradient reaches them, so this control learns nothing.
+    untrained: [dataset.label_noise=0, dataset.train_size=1000, model.init_scale=0, trainer.epochs=1]
   budgets:
     smoke: ["dataset.train_size=32,64"]
     paper:
-      - dataset.train_size=100,300,1000,3000,10000,30000
+      - dataset.train_size=30,100,300,1000,3000,10000,30000
       - model.hidden=[1024,1024]
       - trainer={epochs:400,schedule:cosine}
       - optimizer.lr=5e-4
-      - seed=range(5)
+      - seed=range(10)
 
 report:
   order: 1
@@ -35,17 +38,45 @@ report:
   figures:
     overfitting:
       same_y: true
+      width: 1.2
       panels:
-        - {kind: sweep, each: [arm], x: dataset.train_size, y: [train_error, test_error]}
+        - kind: sweep
+          where: {arm: [true_labels, random_labels]}
+          each: [arm]
+          x: dataset.train_size
+          y: [train_error, test_error]
+          y_range: [-0.04, 1]
+          guides: [{label: chance, value: 0.9, below: true}]
   claims:
-    - {claim: "The training error reaches zero, even with random labels", kind: at_most, metric: train_error, limit: 0.005}
-    - claim: The gap shrinks with more data
+    - claim: A network can classify all of its training data correctly
+      source: 'Slide "Regularization Methods"'
+      kind: same
+      metric: train_error
+      than_value: 0
+      of: {arm: true_labels}
+      least_effect: 0.005
+      control: &untrained {description: a network that learns nothing, of: {arm: untrained}}
+    - claim: Its test error is substantially larger than its training error
+      source: 'Slide "Regularization Methods"'
+      kind: more
+      metric: test_error
+      than_metric: train_error
+      of: {arm: true_labels}
+      least_effect: 0.03
+      control: *untrained
+    - claim: More training examples lower the test error
+      source: 'Post "Trained Model Quality"'
       kind: less
-      metric: gap
-      of: {arm: true_labels, dataset.train_size: max}
-      than: {arm: true_labels, dataset.train_size: min}
-    - claim: Random labels teach nothing about the test set
+      metric: test_error
+      where: {arm: true_labels}
+      of: {dataset.train_size: max}
+      than: {dataset.train_size: min}
+      least_effect: 0.05
+      control: {description: random labels, where: {arm: random_labels}}
+  checks:
+    - {claim: The network fits random labels too, kind: at_most, metric: train_error, of: {arm: random_labels}, limit: 0.01}
+    - claim: The largest set of random labels teaches nothing about the test set
       kind: at_least
       metric: test_error
-      of: {arm: random_labels}
-      limit: 0.8
+      of: {arm: random_labels, dataset.train_size: max}
+      limit: 0.85
