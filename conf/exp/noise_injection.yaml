@@ -4,19 +4,23 @@ defaults:
   - override /model: mlp
   - override /optimizer: sgd
 
-dataset: {train_size: 1000, val_size: 2000}
+dataset: {train_size: 1000, val_size: 4000, seed: "${seed}"}
 model: {hidden: [128]}
 optimizer: {lr: 0.05}
-trainer: {epochs: 60, batch_size: 100, schedule: cosine, evaluations: 3}
+trainer: {epochs: 60, batch_size: 100, schedule: cosine, evaluations: 1}
+probe:
+  examples: {}
+  robustness: {noises: {weight_noise: {std: 0.1}}}
 
 sweep:
-  grid: [seed=range(5)]
+  grid: [seed=range(6)]
+  # The first strength of each noise is too faint to matter, and serves as its control.
   arms:
     none: []
-    input_noise: ["regularizer.input_noise.std=0.3,0.7,1.2,2.5"]
-    feature_noise: ["regularizer.feature_noise.std=0.3,1,2,4"]
-    weight_noise: ["regularizer.weight_noise.std=0.01,0.03,0.06,0.12"]
-    gradient_noise: ["regularizer.gradient_noise.std=0.001,0.003,0.006,0.012"]
+    input_noise: ["regularizer.input_noise.std=0.01,0.5,1,1.5,2,3"]
+    feature_noise: ["regularizer.feature_noise.std=0.01,0.5,1,2,3,4"]
+    weight_noise: ["regularizer.weight_noise.std=0.0003,0.02,0.04,0.06,0.09,0.12"]
+    gradient_noise: ["regularizer.gradient_noise.std=0.00003,0.001,0.003,0.006,0.009,0.012"]
   budgets:
     paper: [dataset.train_size=10000, "model.hidden=[512,512]", trainer.epochs=200, seed=range(10)]
 
@@ -24,21 +28,44 @@ report:
   order: 13
   title: Injected noise
   summary: >-
-    Noise on the inputs, the features or the weights narrows the gap between training and test error, up
-    to the strength at which it hinders the fit. Each claim's strength is chosen on validation data.
+    Gaussian noise goes into one of four places, and each network is compared with one that learned the same
+    digits without noise. Too much noise hinders the fit. For a claim, each seed picks the strength on its validation data.
   formula: x + σε,   h + σε,   w + σε,   ∇L + σε,   ε ~ N(0, I)
-  labels: {regularizer.input_noise.std: σ, regularizer.feature_noise.std: σ, regularizer.weight_noise.std: σ, regularizer.gradient_noise.std: σ}
+  labels: {none: no noise}
   figures:
     noise:
       width: 0.8
       same_y: true
       panels:
-        - {kind: sweep, title: Inputs, where: {arm: input_noise}, zero: {arm: none}, x: regularizer.input_noise.std, y: &errors [train_error, test_error]}
-        - {kind: sweep, title: Features, where: {arm: feature_noise}, zero: {arm: none}, x: regularizer.feature_noise.std, y: *errors}
-        - {kind: sweep, title: Weights, where: {arm: weight_noise}, zero: {arm: none}, x: regularizer.weight_noise.std, y: *errors}
-        - {kind: sweep, title: Gradients, where: {arm: gradient_noise}, zero: {arm: none}, x: regularizer.gradient_noise.std, y: *errors}
+        - &changes {kind: changes, title: On the inputs, where: {arm: input_noise}, x: regularizer.input_noise.std, than: {arm: none}, y: [test_error], x_label: σ}
+        - {<<: *changes, title: On the features, where: {arm: feature_noise}, x: regularizer.feature_noise.std}
+        - {<<: *changes, title: On the weights, where: {arm: weight_noise}, x: regularizer.weight_noise.std}
+        - {<<: *changes, title: On the gradients, where: {arm: gradient_noise}, x: regularizer.gradient_noise.std}
   claims:
-    - {claim: Some input noise narrows the gap, kind: less, metric: gap, of: {arm: input_noise, regularizer.input_noise.std: best_error}, than: {arm: none}}
-    - {claim: Some feature noise narrows the gap, kind: less, metric: gap, of: {arm: feature_noise, regularizer.feature_noise.std: best_error}, than: {arm: none}}
-    - {claim: Some weight noise narrows the gap, kind: less, metric: gap, of: {arm: weight_noise, regularizer.weight_noise.std: best_error}, than: {arm: none}}
-    - {claim: Some gradient noise narrows the gap, kind: less, metric: gap, of: {arm: gradient_noise, regularizer.gradient_noise.std: best_error}, than: {arm: none}}
+    - &helps
+      claim: Noise on the inputs lowers the test error
+      source: 'Slide "Injected Noises / Dropout"'
+      kind: less
+      metric: test_error
+      of: {arm: input_noise, regularizer.input_noise.std: best_error}
+      than: {arm: none}
+      least_effect: 0.005
+      control: {description: the faintest noise, of: {arm: input_noise, regularizer.input_noise.std: min}}
+    - <<: *helps
+      claim: Noise on the features lowers the test error
+      of: {arm: feature_noise, regularizer.feature_noise.std: best_error}
+      control: {description: the faintest noise, of: {arm: feature_noise, regularizer.feature_noise.std: min}}
+    - <<: *helps
+      claim: Noise on the weights lowers the test error
+      of: {arm: weight_noise, regularizer.weight_noise.std: best_error}
+      control: &faint_weight_noise {description: the faintest noise, of: {arm: weight_noise, regularizer.weight_noise.std: min}}
+    - <<: *helps
+      claim: Noise on the gradients lowers the test error
+      of: {arm: gradient_noise, regularizer.gradient_noise.std: best_error}
+      control: {description: the faintest noise, of: {arm: gradient_noise, regularizer.gradient_noise.std: min}}
+    - <<: *helps
+      claim: Noise on the weights finds a robust minimum, where disturbing the weights adds less error
+      metric: weight_noise_added_error
+      of: {arm: weight_noise, regularizer.weight_noise.std: best_error}
+      least_effect: 0.01
+      control: *faint_weight_noise
