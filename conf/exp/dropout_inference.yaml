@@ -4,19 +4,24 @@ defaults:
   - override /model: mlp
   - override /optimizer: sgd
 
-dataset: {train_size: 5000, val_size: 2000}
+dataset: {train_size: 1000, val_size: 1000, seed: "${seed}"}
 model: {hidden: [128, 128]}
 optimizer: {lr: 0.03}
-trainer: {epochs: 60, batch_size: 100, schedule: cosine, evaluations: 5}
+trainer: {epochs: 100, batch_size: 100, schedule: cosine, evaluations: 1}
+probe: {examples: {}}
 
 sweep:
-  grid: [seed=range(5)]
+  grid: [seed=range(6)]
   arms:
-    dropout: [regularizer.dropout.rate=0.5, probe.inference.examples=10000]
-    gaussian_dropout: [regularizer.gaussian_dropout.rate=0.5]
-    fast_dropout: [regularizer.fast_dropout.rate=0.5]
-    analytic_dropout: [regularizer.analytic_dropout.rate=0.5]
     none: []
+    dropout:
+      - regularizer.dropout={rate:0.5,input_rate:0.2}
+      - probe.inference={examples:4000,variants:true}
+    gaussian_dropout: ["regularizer.gaussian_dropout={rate:0.5,input_rate:0.2}"]
+    # This dropout is too faint to matter, and serves as the control.
+    faint:
+      - regularizer.dropout.rate=0.001
+      - probe.inference={examples:4000,variants:true}
   budgets:
     smoke: [probe.inference.samples=5]
     paper:
@@ -29,56 +34,169 @@ report:
   order: 15
   title: Dropout at test time
   summary: >-
-    One sampled mask predicts worse than scaling the weights, and the mean of many catches up; AP2 comes
-    closer to that mean in one pass. In training, Gaussian noise does as well as Bernoulli, and sampling any noise makes the gradient far noisier.
+    Dropout trains an ensemble of subnetworks. A prediction can average M of them, or approximate their mean in one
+    pass by scaling the weights or by AP2. Half of the hidden units and a fifth of the inputs are dropped.
   formula: E[f(x, Z)] ≈ f(x, E[Z])   or   (1/M) Σₘ f(x, zₘ)
   labels:
-    samples: samples M
+    samples: masks averaged, M
+    by_samples_sampled_loss: sampled masks
     by_samples_sampled_error: sampled masks
-    by_samples_fast_error: fast dropout
+    scaling_loss: weight scaling
     scaling_error: weight scaling
+    analytic_loss: AP2
     analytic_error: AP2
-    scaling_distance: weight scaling
-    fast_distance: fast dropout
-    analytic_distance: AP2
-    none_gradient_variance: none
-    dropout_gradient_variance: Bernoulli
-    gaussian_gradient_variance: Gaussian
-    fast_gradient_variance: fast
-    analytic_gradient_variance: AP2
-    dropout: Bernoulli
-    gaussian_dropout: Gaussian
-    fast_dropout: fast
-    analytic_dropout: AP2
+    sampled_loss: test loss
   figures:
     inference:
-      columns: 2
-      width: 1.25
+      title: Averaging masks against one pass
+      width: 1.2
+      note: Lines are means over the seeds.
       panels:
-        - {kind: series, title: Predicting, where: {arm: dropout}, x: samples, log_x: true, y: [by_samples_sampled_error, by_samples_fast_error, scaling_error, analytic_error], methods: [dropout, fast_dropout, scaling, analytic], y_label: test error (%)}
-        - {kind: metrics, title: Distance from the mean of the masks, where: {arm: dropout}, y: [scaling_distance, fast_distance, analytic_distance], y_label: total variation}
-        - {kind: sweep, title: Training with each noise, x: arm, y: [test_error]}
-        - kind: metrics
-          title: The gradient under each noise
+        - &by_samples
+          kind: series
           where: {arm: dropout}
-          y: [dropout_gradient_variance, gaussian_gradient_variance, fast_gradient_variance, analytic_gradient_variance, none_gradient_variance]
-          y_label: variance
+          x: samples
+          log_x: true
+          bands: false
+          methods: [dropout, scaling, analytic]
+          y: [by_samples_sampled_loss, scaling_loss, analytic_loss]
+          y_label: test loss
+        - {<<: *by_samples, y: [by_samples_sampled_error, scaling_error, analytic_error], y_label: test error (%)}
+    approximations:
+      title: How close one pass comes to the ensemble
+      width: 1.9
+      height: 0.85
+      panels:
+        - kind: bars
+          where: {arm: dropout}
+          x_label: distance from the mean over masks (total variation)
+          bars:
+            - {label: one mask, metric: one_sample_distance, method: dropout}
+            - {label: weights scaled twice, metric: scaled_twice_distance, method: none}
+            - {label: weights not scaled, metric: unscaled_distance, method: none}
+            - {label: weights scaled by p, metric: scaling_distance}
+            - {label: AP2, metric: analytic_distance, method: analytic}
+    noises:
+      title: Bernoulli and Gaussian noise in training
+      width: 1.25
+      height: 0.8
+      panels:
+        - kind: bars
+          title: What it gains over no dropout
+          metric: test_error
+          than: {arm: none}
+          bars:
+            - {label: Bernoulli, of: {arm: dropout}, method: dropout}
+            - {label: Gaussian, of: {arm: gaussian_dropout}, method: gaussian_dropout}
+        - kind: bars
+          title: What it costs, at the same weights
+          where: {arm: dropout}
+          x_label: variance of the gradient
+          bars:
+            - {label: Bernoulli, metric: dropout_gradient_variance, method: dropout}
+            - {label: Gaussian, metric: gaussian_gradient_variance, method: gaussian_dropout}
+            - {label: AP2, metric: analytic_gradient_variance, method: analytic}
+            - {label: no noise, metric: none_gradient_variance, method: none}
   claims:
-    - {claim: One sample is worse than weight scaling, kind: more, metric: one_sample_error, than_metric: scaling_error, of: {arm: dropout}}
-    - claim: Sampling catches up with weight scaling, to 0.2 points
+    - claim: Dropout lowers the test error
+      source: 'Post "Dropout"'
+      kind: less
+      metric: test_error
+      of: {arm: dropout}
+      than: {arm: none}
+      least_effect: 0.005
+      control: &faint {description: a drop rate of 0.001, of: {arm: faint}}
+    - claim: Gaussian noise works as well as Bernoulli noise
+      source: &model 'Slide "Mathematical Model"'
+      kind: same
+      metric: test_error
+      of: {arm: gaussian_dropout}
+      than: {arm: dropout}
+      least_effect: 0.005
+      control: *faint
+    - claim: Masks from Bernoulli(q), with q the drop probability, estimate the expected loss
+      source: *model
+      kind: same
+      metric: swapped_loss
+      than_metric: expected_loss
+      of: {arm: dropout}
+      ratio: true
+      least_effect: 1.2
+      control: {description: no masks at all, metric: scaling_loss}
+      corrected:
+        claim: One mask from Bernoulli(p) for each example estimates the expected loss
+        metric: one_sample_loss
+    - claim: Dropout raises the variance of the gradient
+      source: *model
+      kind: more
+      metric: dropout_gradient_variance
+      than_metric: none_gradient_variance
+      of: {arm: dropout}
+      ratio: true
+      least_effect: 2
+      control: *faint
+    - claim: One mask for the whole batch serves as well as one for each example, in the variance of the gradient
+      source: 'Post "Dropout"'
+      kind: same
+      metric: mask_per_batch_gradient_variance
+      than_metric: dropout_gradient_variance
+      of: {arm: dropout}
+      ratio: true
+      least_effect: 1.25
+      control: {description: no masks at all, metric: none_gradient_variance}
+      corrected:
+        claim: A mask for each example gives a gradient of less variance than one for the batch
+        kind: more
+    - &closer
+      claim: The whole network with scaled weights approximates the ensemble better than a subnetwork does
+      source: 'Slide "Dropout"'
+      kind: less
+      metric: scaling_distance
+      than_metric: one_sample_distance
+      of: {arm: dropout}
+      least_effect: 0.01
+      control: *faint
+    - <<: *closer
+      claim: Scaling the weights by p brings the whole network closer to the ensemble
+      source: *model
+      than_metric: unscaled_distance
+    - <<: *closer
+      claim: Inverted dropout needs no scaling at test time, and a second one moves it away from the ensemble
+      source: 'Post "Dropout"'
+      than_metric: scaled_twice_distance
+    - <<: *closer
+      claim: An analytic approximation, AP2, is closer to the ensemble than weight scaling is
+      source: *model
+      metric: analytic_distance
+      than_metric: scaling_distance
+    - claim: The mean of f(xᵢ, zᵢ) over M inputs and masks acts as a committee, which errs less than one mask
+      source: *model
+      kind: less
+      metric: mixed_inputs_error
+      than_metric: one_sample_error
+      of: {arm: dropout}
+      least_effect: 0.01
+      control: *faint
+      corrected:
+        claim: The mean over M masks for one input acts as a committee, and so does weight scaling
+        comparisons: [{name: sampling, metric: sampled_error}, {name: weight scaling, metric: scaling_error}]
+    - claim: Sampling generalizes slightly better than weight scaling
+      source: *model
+      kind: less
+      than_metric: scaling_loss
+      metric: sampled_loss
+      of: {arm: dropout}
+      least_effect: 0.02
+      control: *faint
+      published:
+        value: 0.217
+        than: 0.434
+        source: Shekhovtsov and Flach, 2019
+        recipe: theirs is an All-CNN on all of CIFAR-10, and ours an MLP on MNIST
+  checks:
+    - claim: Enough masks are drawn for sampling to reach the error of weight scaling
       kind: same
       metric: sampled_error
       than_metric: scaling_error
       of: {arm: dropout}
-      tolerance: 0.002
-      published: near M = 50 (Srivastava et al., 2014; read second-hand)
-    - claim: The mean of the samples has a lower test loss than weight scaling
-      kind: less
-      metric: sampled_loss
-      than_metric: scaling_loss
-      of: {arm: dropout}
-      published: 0.217 against 0.434 on CIFAR-10 (Shekhovtsov and Flach, 2019)
-    - {claim: AP2 is closer to sampling than weight scaling is, kind: less, metric: analytic_distance, than_metric: scaling_distance, of: {arm: dropout}}
-    - {claim: "Gaussian noise works as well as Bernoulli, to half a point", kind: same, metric: test_error, of: {arm: gaussian_dropout}, than: {arm: dropout}, tolerance: 0.005}
-    - {claim: Dropout raises the variance of the gradient, kind: more, metric: dropout_gradient_variance, than_metric: none_gradient_variance, of: {arm: dropout}}
-    - {claim: AP2 lowers it again, kind: less, metric: analytic_gradient_variance, than_metric: dropout_gradient_variance, of: {arm: dropout}}
+      least_effect: 0.005
