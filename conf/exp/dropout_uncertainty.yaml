@@ -4,23 +4,23 @@ defaults:
   - override /model: mlp
   - override /optimizer: adam
 
-regularizer:
-  dropout: {rate: 0.5}
-probe: {uncertainty: {}}
+dataset: {seed: "${seed}"}
+model: {hidden: [256, 256]}
+trainer: {epochs: 10, schedule: cosine, evaluations: 1}
+probe: {uncertainty: {near: 4}}
 
 sweep:
-  grid: [seed=range(5)]
+  grid: [seed=range(6)]
   arms:
-    digit:
-      - dataset={train_size:10000,val_size:2000}
-      - model.hidden=[256,256]
-      - trainer={epochs:10,schedule:cosine,evaluations:5}
-    cubic:
+    digit_plain: [&digits "dataset={train_size:10000,val_size:2000}"]
+    digit: [*digits, &dropout regularizer.dropout.rate=0.5]
+    cubic_plain:
       - dataset=cubic
-      - model.hidden=[100]
-      - optimizer.lr=0.01
-      - trainer={epochs:3000,batch_size:null,schedule:cosine}
-      - probe.uncertainty.samples=1000
+      - &width model.hidden=[100]
+      - &rate optimizer.lr=0.01
+      - &full_batch trainer={epochs:3000,batch_size:null}
+    cubic: [dataset=cubic, *width, *rate, *full_batch, *dropout, &masks probe.uncertainty.samples=1000]
+    wide_cubic: [dataset=wide_cubic, *width, *rate, *full_batch, *dropout, *masks]
   budgets:
     smoke: [probe.uncertainty.samples=5]
     paper: [seed=range(20)]
@@ -29,16 +29,40 @@ report:
   order: 16
   title: Uncertainty from dropout
   summary: >-
-    Sampled masks disagree where there were no training data. A turning 3 loses its class and gains others, and the band around the cubic widens beyond the points.
-  formula: p(y | x) ≈ (1/M) Σₘ f(x, zₘ)
-  labels: {degrees: rotation (degrees), entropy: entropy of the prediction}
+    Do sampled masks disagree where there were no training data? One network sees a 3 that turns. Another extrapolates
+    a cubic, beside a control that was trained on points there too, since a band may also widen because the prediction is large.
+  formula: p(y | x) ≈ (1/M) Σₘ f(x, zₘ),   disagreement = H(mean of f) − mean of H(f)
+  labels: {degrees: rotation (degrees), disagreement: disagreement of the masks (nats), wide_cubic: the wider cubic}
   figures:
     uncertainty:
-      width: 1.1
+      title: A 3 turns away from the training data
+      width: 1.05
       panels:
-        - {kind: class_probabilities, title: One test image, where: {arm: digit}}
-        - {kind: series, title: Forty test images, where: {arm: digit}, x: degrees, y: [entropy]}
-        - {kind: band, title: y = x³ + noise, where: {arm: cubic}}
+        - {kind: class_probabilities, title: No dropout, where: {arm: digit_plain}}
+        - {kind: class_probabilities, title: "Dropout, mean over masks", where: {arm: digit}}
+        - {kind: series, title: "Dropout, forty test images", where: {arm: digit}, x: degrees, y: [disagreement], methods: [dropout], y_range: [0, null], x_ticks: [0, 45, 90, 135, 180]}
+    band:
+      title: Dropout's band around y = x³
+      same_y: true
+      panels:
+        - &band {kind: band, title: No dropout, where: {arm: cubic_plain}, truth: [0, 0, 0, 1]}
+        - {<<: *band, title: Dropout, where: {arm: cubic}}
+        - {<<: *band, title: "Dropout, with points out to ±6", where: {arm: wide_cubic}}
   claims:
-    - {claim: A 3 on its side is less certain than an upright one, kind: more, metric: uncertainty_far, than_metric: uncertainty_near, of: {arm: digit}}
-    - {claim: The band is wider beyond the training points, kind: more, metric: uncertainty_far, than_metric: uncertainty_near, of: {arm: cubic}}
+    - claim: The masks disagree more about an image that is unlike the training data, a 3 on its side
+      source: &slide 'Slide "Model Uncertainty with Dropout"'
+      kind: more
+      metric: disagreement_far
+      than_metric: disagreement_near
+      of: {arm: digit}
+      least_effect: 0.1
+      control: {description: "a 3 turned by 15°, as handwriting often is", metric: disagreement_slight}
+    - claim: A regression's band is wider where there were no training points than it is when there are some
+      source: *slide
+      kind: more
+      metric: uncertainty_far
+      of: {arm: cubic}
+      than: {arm: wide_cubic}
+      ratio: true
+      least_effect: 1.25
+      control: {description: "the middle, where both networks have points", metric: uncertainty_near}
