@@ -4,20 +4,24 @@ defaults:
   - override /model: autoencoder
   - override /optimizer: sgd
 
-dataset: {train_size: 20000, val_size: 1000, autoencode: true, standardize: false}
+dataset: {train_size: 20000, val_size: 1000, autoencode: true, standardize: false, seed: "${seed}"}
 optimizer: {lr: 0.1}
 regularizer:
   l2: {lam: 1.0e-3}
-trainer: {epochs: 20, batch_size: 100, schedule: one_cycle, evaluations: 3}
-probe: {features: {}}
+trainer: {epochs: 20, batch_size: 100, schedule: one_cycle, evaluations: 1}
+probe:
+  features: {}
+  robustness: {noises: {dropout: {rate: 0.5}}}
 
 sweep:
-  grid: [seed=range(3)]
+  grid: [seed=range(4)]
   arms:
     none: []
     dropout: [regularizer.dropout.rate=0.5]
+    # This dropout is too faint to matter, and serves as the control.
+    faint: [regularizer.dropout.rate=0.001]
   budgets:
-    paper: [dataset.train_size=null, trainer.epochs=200, seed=range(5)]
+    paper: [dataset.train_size=null, trainer.epochs=200, seed=range(10)]
 
 report:
   order: 19
@@ -32,14 +36,30 @@ report:
       width: 1.15
       height: 1.35
       panels:
-        - {kind: images, each: [arm], array: filters}
-        - {kind: series, title: Hidden activations, x: activation_bins, y: [activation_share], log_y: true}
+        - {kind: images, where: &shown {arm: [none, dropout]}, each: [arm], array: filters}
+        - {kind: series, title: Hidden activations, where: *shown, x: activation_bins, y: [activation_share], log_y: true}
   claims:
-    - {claim: With dropout the filters are local, kind: more, metric: local_share, of: {arm: dropout}, than: {arm: none}}
-    - {claim: With dropout fewer units fire, kind: less, metric: active_share, of: {arm: dropout}, than: {arm: none}}
-    - claim: With dropout the mean activation is lower
-      kind: less
-      metric: mean_activation
+    - &against_none
+      claim: With dropout the features are simpler, in that more of a filter's energy lies in one small square
+      source: 'Slide "Effect on Features"'
+      kind: more
+      metric: local_share
       of: {arm: dropout}
       than: {arm: none}
-      published: 0.7 against 2.0 (Srivastava et al., 2014; read second-hand)
+      least_effect: 0.1
+      control: {description: a drop rate of 0.001, of: {arm: faint}}
+    - <<: *against_none
+      claim: Dropout prevents co-adaptation, so that losing half of the units adds less error
+      kind: less
+      metric: dropout_added_error
+    - <<: *against_none
+      claim: With dropout the activations are sparser, in that fewer units fire
+      kind: less
+      metric: active_share
+      published:
+        metric: mean_activation
+        value: 0.7
+        than: 2.0
+        source: Srivastava et al., 2014
+        reading: second_hand
+        recipe: their dropout is not inverted, which changes the size of the activations, and they use all of MNIST
