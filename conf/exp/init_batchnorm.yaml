@@ -4,63 +4,147 @@ defaults:
   - override /model: mlp
   - override /optimizer: sgd
 
-dataset: {train_size: 3000, val_size: 1000}
-model: {hidden: [64, 64, 64, 64, 64, 64, 64, 64]}
+dataset: {train_size: 3000, val_size: 1000, seed: "${seed}"}
+model: {hidden: [64, 64, 64, 64, 64, 64, 64, 64], init: he}
 optimizer: {lr: 0.02, momentum: 0}
-trainer: {epochs: 10, batch_size: 100, evaluations: 5}
+trainer: {epochs: 10, batch_size: 100, evaluations: 10}
+probe: {examples: {}}
 
 sweep:
-  grid: [seed=range(5)]
+  grid: [seed=range(6)]
   arms:
-    tanh: [model.activation=tanh, "model.init=naive,fan_in,xavier,he", "probe=[signal]"]
-    relu: [model.activation=relu, "model.init=fan_in,xavier,he", "probe=[signal]"]
-    rates:
-      - model.init=he
-      - model.batch_norm=none,before,after
-      - optimizer.lr=0.01,0.03,0.1,0.3,1,3
+    signal: ["model.activation=tanh,relu", "model.init=naive,fan_in,xavier,he", trainer.epochs=1, +probe=signal]
+    # This network is shallow enough to fit its digits from every initialization.
+    fitted:
+      - model={activation:tanh,hidden:[64,64,64]}
+      - model.init=naive,fan_in,xavier,he
+      - optimizer.lr=0.1,0.3,1
+      - dataset.train_size=1000
+      - trainer={epochs:60,evaluations:20}
+    rates: ["model.batch_norm=none,before,after", &rates "optimizer.lr=0.01,0.03,0.1,0.3,1,3"]
+    # One unit fewer gives other initial weights and nothing more, so this is batch norm's control.
+    twin: ["model.hidden=[63,64,64,64,64,64,64,64]", *rates]
   budgets:
     smoke: [optimizer.lr=0.01]
-    paper: [dataset.train_size=null, trainer.epochs=30, seed=range(10)]
+    paper: [seed=range(50)]
 
 report:
   order: 22
   title: Initialization and batch normalization
   summary: >-
-    A start that is too large or too small makes the signal or its gradient change by orders of magnitude
-    across eight layers; Xavier's keeps both under tanh, and He's under ReLU. Batch norm lets the network learn at rates that otherwise ruin it.
+    Initial weights that are too large or too small make the signal or its gradient change by orders of magnitude across
+    eight layers. Xavier's scale is derived for linear units. He's is √2 times larger here, which makes up for what ReLU
+    cuts off and for what tanh squashes. Batch norm lets the network learn at rates that otherwise ruin it.
   formula: "Xavier: w ~ U(±√(6 / (n_in + n_out)));  batch norm: γ (z − μ) / √(σ² + ε) + β"
   labels:
-    model.init=naive: U(−1, 1)
+    model.init=naive: U(±1)
     model.init=fan_in: U(±1/√n)
     model.init=xavier: Xavier
     model.init=he: He
+    model.activation=tanh: tanh
+    model.activation=relu: ReLU
     model.batch_norm=none: no batch norm
     model.batch_norm=before: before the activation
     model.batch_norm=after: after the activation
     signal: size of the activations
     gradient: size of the gradient
     depth: layer
-    relu: ReLU
+  derive:
+    - {kind: epochs_to_reach, name: epochs_to_fit, value: 0.1}
+    - {kind: epochs_to_reach, name: epochs_to_learn, value: 0.3}
   figures:
     init:
-      title: The signal at the start
-      columns: 2
-      width: 1.1
-      height: 0.85
+      title: The signal through eight tanh layers, before training
+      width: 1.2
       panels:
-        - {kind: series, where: {arm: [tanh, relu]}, each: [arm], x: depth, y: [signal], log_y: true}
-        - {kind: series, where: {arm: [tanh, relu]}, each: [arm], x: depth, y: [gradient], log_y: true}
+        - &signal {kind: series, title: Forward, where: {arm: signal, model.activation: tanh}, x: depth, y: [signal], log_y: true, x_ticks: [1, 2, 3, 4, 5, 6, 7, 8]}
+        - {<<: *signal, title: Backward, y: [gradient]}
+    init_relu:
+      title: The signal through eight ReLU layers, before training
+      width: 1.2
+      panels:
+        - {<<: *signal, where: &relu {arm: signal, model.activation: relu}}
+        - {<<: *signal, title: Backward, where: *relu, y: [gradient]}
+    init_generalization:
+      title: Three tanh layers that fit their training digits
+      width: 1.25
+      height: 0.8
+      note: Each initialization has the learning rate that is best on validation data.
+      panels:
+        - &fitted
+          kind: bars
+          where: {arm: fitted}
+          metric: epochs_to_fit
+          x_label: epochs to a training loss of 0.1
+          bars:
+            - {label: U(±1), of: {model.init: naive, optimizer.lr: best_error}}
+            - {label: U(±1/√n), of: {model.init: fan_in, optimizer.lr: best_error}}
+            - {label: Xavier, of: {model.init: xavier, optimizer.lr: best_error}}
+            - {label: He, of: {model.init: he, optimizer.lr: best_error}}
+        - {<<: *fitted, metric: test_error, x_label: ""}
     batch_norm:
       title: Batch norm and the learning rate
+      width: 1.7
+      height: 1.1
       panels:
         - {kind: sweep, where: {arm: rates}, x: optimizer.lr, y: [test_error]}
   claims:
-    - {claim: "Under tanh, Xavier's start keeps the signal better", kind: less, metric: drift, of: {arm: tanh, model.init: xavier}, than: {arm: tanh, model.init: [naive, fan_in]}}
-    - {claim: "Under tanh, Xavier's start learns better", kind: less, metric: test_error, of: {arm: tanh, model.init: xavier}, than: {arm: tanh, model.init: [naive, fan_in]}}
-    - {claim: "Under ReLU, He's start keeps the signal better than Xavier's", kind: less, metric: drift, of: {arm: relu, model.init: he}, than: {arm: relu, model.init: xavier}}
-    - claim: Batch norm tolerates a larger learning rate
+    - claim: Xavier's initialization lets the signal pass forward and backward better than a careless one does
+      source: &init 'Post "Weights Initialization"'
       kind: less
+      metric: drift
+      where: {arm: signal, model.activation: tanh}
+      of: {model.init: xavier}
+      than: {model.init: [naive, fan_in]}
+      least_effect: 0.3
+      control: {description: "He's initialization as the rival", than: {model.init: he}}
+    - &against_naive
+      claim: Xavier's initialization speeds up training, against U(±1)
+      source: *init
+      kind: less
+      metric: epochs_to_fit
+      where: {arm: fitted}
+      of: {model.init: xavier, optimizer.lr: best_error}
+      than: {model.init: naive, optimizer.lr: best_error}
+      ratio: true
+      least_effect: 1.25
+      control: {description: "He's initialization as the rival", than: {model.init: he, optimizer.lr: best_error}}
+    - <<: *against_naive
+      claim: Xavier's initialization generalizes better than U(±1), when both fit the training set
       metric: test_error
-      of: {arm: rates, optimizer.lr: 1, model.batch_norm: [before, after]}
-      than: {arm: rates, optimizer.lr: 1, model.batch_norm: none}
+      ratio: false
+      least_effect: 0.005
+    - claim: Batch norm keeps training stable at a higher learning rate
+      source: &norm 'Post "Batch-normalization"'
+      kind: less
+      metric: train_error
+      of: {arm: rates, model.batch_norm: [before, after], optimizer.lr: 1}
+      than: {arm: rates, model.batch_norm: none, optimizer.lr: 1}
       diverged_as: 0.9
+      least_effect: 0.1
+      control: {description: another network without batch norm, of: {arm: twin, optimizer.lr: 1}}
+    - &tuned
+      claim: Batch norm speeds up training, with each network at its best learning rate
+      source: *norm
+      kind: less
+      metric: epochs_to_learn
+      of: {arm: rates, model.batch_norm: before, optimizer.lr: best_error}
+      than: {arm: rates, model.batch_norm: none, optimizer.lr: best_error}
+      ratio: true
+      least_effect: 1.25
+      control: {description: another network without batch norm, of: {arm: twin, optimizer.lr: best_error}}
+    - {<<: *tuned, claim: Batch norm reaches a lower training loss, metric: train_loss}
+    - {<<: *tuned, claim: Batch norm gives a better model, metric: test_error, ratio: false, least_effect: 0.005}
+  checks:
+    - claim: The shallow networks fit their training digits
+      kind: at_most
+      metric: train_error
+      of: {arm: fitted, optimizer.lr: best_error}
+      limit: 0.005
+    - claim: Under ReLU, He's initialization keeps the signal better than Xavier's
+      kind: less
+      metric: drift
+      where: {arm: signal, model.activation: relu}
+      of: {model.init: he}
+      than: {model.init: xavier}
+      least_effect: 0.3
