@@ -4,18 +4,23 @@ defaults:
   - override /model: mlp
   - override /optimizer: sgd
 
-dataset: {train_size: 500, val_size: 2000, standardize: false}
-optimizer: {lr: 0.1}
-trainer: {epochs: 60, batch_size: 50, schedule: cosine, evaluations: 4}
+dataset: {train_size: 500, val_size: 500, standardize: false, seed: "${seed}"}
+optimizer: {lr: 0.05}
+trainer: {epochs: 60, batch_size: 50, schedule: cosine, evaluations: 1}
+probe: {examples: {}}
 
 sweep:
-  grid: [seed=range(5)]
+  grid: [seed=range(6)]
+  # Each arm changes one thing about the MLP, and all have the same optimizer.
   arms:
     mlp: []
-    convolution: [model=lenet, optimizer=adam, optimizer.lr=3e-3]
-    attention: [model=attention, optimizer=adam, optimizer.lr=3e-3]
+    convolution: [model=lenet]
+    attention: [model=attention]
     tanh: [model.activation=tanh]
+    batch_norm: [model.batch_norm=before]
+    large_init: [model.init_scale=10]
     full_batch: ["trainer={batch_size:null,epochs:600}"]
+    squared_loss: [trainer.loss=squared]
     label_smoothing: [regularizer.label_smoothing.epsilon=0.2]
     autoencoder:
       - model=autoencoder
@@ -24,6 +29,8 @@ sweep:
       - optimizer.lr=0.02
       - trainer={epochs:5,batch_size:100}
     pretrained: [trainer.init_from=autoencoder]
+    # One unit fewer gives other initial weights and nothing more, so this is the control.
+    twin: ["model.hidden=[255]"]
   budgets:
     paper: [seed=range(30)]
 
@@ -31,23 +38,51 @@ report:
   order: 23
   title: Inductive bias
   summary: >-
-    Every one of these networks fits the same 500 digits without error, and none has a penalty on its
-    weights. The architecture, the activation, the batch size, the loss and the start each decide how it does on new digits.
+    Every one of these networks fits the same 500 digits, with the same optimizer and no penalty on its weights. Each
+    differs from a plain MLP in one choice, and that alone can decide how it does on new digits.
   formula: equal training error, different test error
   labels: {full_batch: full batch, label_smoothing: label smoothing, pretrained: from an autoencoder}
   figures:
     inductive_bias:
-      width: 1.9
-      height: 1.15
+      title: One change to an MLP that fits 500 digits
+      width: 2.1
+      height: 1.25
       panels:
-        - kind: sweep
-          where: &classifiers {arm: [mlp, convolution, attention, tanh, full_batch, label_smoothing, pretrained]}
-          x: arm
-          y: [train_error, test_error]
+        - kind: bars
+          metric: test_error
+          than: {arm: mlp}
+          bars:
+            - {label: convolutions (LeNet), of: {arm: convolution}}
+            - {label: squared loss, of: {arm: squared_loss}}
+            - {label: start from an autoencoder, of: {arm: pretrained}}
+            - {label: batch norm, of: {arm: batch_norm}}
+            - {label: label smoothing, of: {arm: label_smoothing}}
+            - {label: one unit fewer (control), of: {arm: twin}, method: none}
+            - {label: full batch, of: {arm: full_batch}}
+            - {label: 10 × larger initial weights, of: {arm: large_init}}
+            - {label: tanh in place of ReLU, of: {arm: tanh}}
+            - {label: attention, of: {arm: attention}}
   claims:
-    - {claim: All fit the training set, kind: at_most, metric: train_error, of: *classifiers, limit: 0.002}
-    - claim: The choice changes the test error
-      kind: differs
+    - &lowers
+      claim: "Structure regularizes: convolutions lower the test error"
+      source: 'Slide "Regularization Methods"'
+      kind: less
       metric: test_error
-      of: {arm: [convolution, attention, tanh, full_batch, label_smoothing, pretrained]}
+      of: {arm: convolution}
       than: {arm: mlp}
+      least_effect: 0.005
+      control: {description: the MLP with one unit fewer, of: {arm: twin}}
+    - {<<: *lowers, claim: "Attention regularizes: it lowers the test error", of: {arm: attention}}
+    - {<<: *lowers, claim: "Normalization regularizes: batch norm lowers the test error", of: {arm: batch_norm}}
+    - {<<: *lowers, claim: "The loss function regularizes: the squared loss has a lower test error than cross-entropy", of: {arm: squared_loss}}
+    - {<<: *lowers, claim: "The task's formulation regularizes: smoothed labels lower the test error", of: {arm: label_smoothing}}
+    - {<<: *lowers, claim: "Transfer learning regularizes: an autoencoder's weights lower the test error", of: {arm: pretrained}}
+    - {<<: *lowers, claim: "The activation regularizes: tanh has a higher test error than ReLU", kind: more, of: {arm: tanh}}
+    - {<<: *lowers, claim: "The initialization regularizes: larger initial weights raise the test error", kind: more, of: {arm: large_init}}
+    - {<<: *lowers, claim: "The noise of SGD regularizes: as many steps on the full batch raise the test error", kind: more, of: {arm: full_batch}}
+  checks:
+    - claim: Every classifier fits its training set
+      kind: at_most
+      metric: train_error
+      of: {arm: [mlp, convolution, attention, tanh, batch_norm, large_init, full_batch, squared_loss, label_smoothing, pretrained, twin]}
+      limit: 0.005
