@@ -4,26 +4,33 @@ defaults:
   - override /model: convnet
   - override /optimizer: sgd
 
-dataset: {train_size: 2500, val_size: 2000}
-model: {channels: [32, 64, 128, 128], kernels: [3, 3, 3, 1], strides: [2, 2, 2, 1]}
+dataset: {train_size: 1000, val_size: 1000, seed: "${seed}"}
+model: {channels: [16, 32, 64], kernels: [3, 3, 3], strides: [2, 2, 2]}
 optimizer: {lr: 0.2}
-trainer: {epochs: 40, batch_size: 100, schedule: one_cycle, evaluations: 2}
+trainer: {epochs: 40, batch_size: 50, schedule: one_cycle, evaluations: 8}
 probe:
+  examples: {}
   transforms:
     tested: [crop, rotation]
     augmentations:
       {crop: {pad: 6}, rotation: {degrees: 45}, scale: {amount: 0.4}, flip: {}, warp: {pixels: 2},
-       brightness: {amount: 0.6}, contrast: {amount: 0.9}, blur: {sigma: 2}, sharpen: {amount: 4},
-       low_pass: {amount: 0.95}, acquisition_noise: {std: 0.25}, cutout: {}, mixup: {alpha: 4}, cutmix: {}}
+       brightness: {amount: 0.5}, contrast: {amount: 0.5}, blur: {sigma: 1.5}, sharpen: {amount: 3},
+       low_pass: {amount: 0.8}, acquisition_noise: {std: 0.12}, cutout: {}, mixup: {alpha: 4}, cutmix: {}}
 
 sweep:
-  grid: [seed=range(3)]
+  grid: [seed=range(5)]
   arms:
     none: []
-    crop: ["augmentation.crop.pad=3,10,28"]
-    rotation: ["augmentation.rotation.degrees=15,45,180"]
+    crop: ["augmentation.crop.pad=2,4,8,16,28"]
+    # A turn of one degree is too small to matter, and serves as the control.
+    rotation: ["augmentation.rotation.degrees=1,10,25,60,180"]
+    photometric: ["augmentation.brightness.amount=0.15,0.4", "augmentation.contrast.amount=${augmentation.brightness.amount}"]
+    filters: ["augmentation.blur.sigma=0.5,1", "augmentation.sharpen.amount=${augmentation.blur.sigma}"]
+    noise: ["augmentation.acquisition_noise.std=0.1,0.4"]
+    half_kept: ["augmentation.crop={pad:28,keep:0.5}"]
+    rarely_kept: ["augmentation.crop={pad:28,keep:0.01}"]
   budgets:
-    smoke: [augmentation.crop.pad=3, augmentation.rotation.degrees=45]
+    smoke: [augmentation.crop.pad=4, augmentation.rotation.degrees=25]
     paper:
       - model=preact_resnet18
       - dataset={train_size:null,val_size:5000}
@@ -34,21 +41,48 @@ report:
   order: 10
   title: Augmentation on CIFAR-10
   summary: >-
-    Small shifts and turns lower the test error, and large ones raise it, because the images stop looking
-    like the data. A network trained on a transform also loses less when the test images undergo it.
-  formula: minimise the mean over examples and transforms T of loss(f(T(x)), y)
+    A transform helps while its images still look like the data, and can hurt once they do not. A network
+    that was trained on a transform also loses less when the test images undergo it.
+  formula: minimize the mean over examples and transforms T of loss(f(T(x)), y)
   labels:
-    crop_error: on shifted test images
-    rotation_error: on turned test images
+    crop_error: with test images shifted by up to 6 pixels
+    rotation_error: with test images turned by up to 45°
     augmentation.crop.pad: largest shift in training (pixels)
     augmentation.rotation.degrees: largest turn in training (degrees)
     cutmix: CutMix
+  derive:
+    - {kind: epochs_to_reach, value: 0.3}
   figures:
     augmentation:
-      width: 1.2
+      title: Error against the strength of a transform
+      width: 1.25
+      height: 1.1
+      same_y: true
       panels:
-        - {kind: sweep, title: Crop, where: {arm: crop}, zero: {arm: none}, x: augmentation.crop.pad, y: [test_error, crop_error]}
-        - {kind: sweep, title: Rotation, where: {arm: rotation}, zero: {arm: none}, x: augmentation.rotation.degrees, y: [test_error, rotation_error]}
+        - &strength
+          kind: sweep
+          title: Shifts
+          where: {arm: crop}
+          zero: {arm: none}
+          x: augmentation.crop.pad
+          y: [test_error, crop_error]
+          guides: [{label: no augmentation, where: {arm: none}, metric: test_error, at: 0}]
+        - {<<: *strength, title: Turns, where: {arm: rotation}, x: augmentation.rotation.degrees, y: [test_error, rotation_error]}
+    kinds:
+      title: Each kind of transform against no augmentation
+      width: 2
+      note: Each seed has the strength that is best on its validation data.
+      panels:
+        - kind: bars
+          metric: test_error
+          than: {arm: none}
+          x_label: change in test error (points)
+          bars:
+            - {label: shifts, of: &crop {arm: crop, augmentation.crop.pad: best_error}}
+            - {label: turns, of: &rotation {arm: rotation, augmentation.rotation.degrees: best_error}}
+            - {label: brightness and contrast, of: &photometric {arm: photometric, augmentation.brightness.amount: best_error}}
+            - {label: blur and sharpening, of: &filters {arm: filters, augmentation.blur.sigma: best_error}}
+            - {label: acquisition noise, of: &noise {arm: noise, augmentation.acquisition_noise.std: best_error}}
     gallery:
       title: Random transforms
       columns: 5
@@ -59,9 +93,37 @@ report:
           transforms: [original, scale, crop, rotation, flip, warp, brightness, contrast, blur, sharpen,
                        low_pass, acquisition_noise, cutout, mixup, cutmix]
   claims:
-    - {claim: Moderate cropping helps, kind: less, metric: test_error, of: {arm: crop, augmentation.crop.pad: min}, than: {arm: none}}
-    - {claim: Moderate rotation helps, kind: less, metric: test_error, of: {arm: rotation, augmentation.rotation.degrees: min}, than: {arm: none}}
-    - {claim: Too much cropping hurts, kind: more, metric: test_error, of: {arm: crop, augmentation.crop.pad: max}, than: {arm: none}}
-    - {claim: Too much rotation hurts, kind: more, metric: test_error, of: {arm: rotation, augmentation.rotation.degrees: max}, than: {arm: none}}
-    - {claim: Cropping makes the network robust to shifts, kind: less, metric: crop_error, of: {arm: crop, augmentation.crop.pad: min}, than: {arm: none}}
-    - {claim: Rotation makes it robust to turns, kind: less, metric: rotation_error, of: {arm: rotation, augmentation.rotation.degrees: 45}, than: {arm: none}}
+    - &helps
+      claim: Geometric transforms lower the test error
+      source: 'Slide "Data Augmentation (Image Classification)"'
+      kind: less
+      metric: test_error
+      than: {arm: none}
+      least_effect: 0.01
+      comparisons: [{name: shifts, of: *crop}, {name: turns, of: *rotation}]
+      control: {description: turns of at most 1°, comparisons: [{of: {arm: rotation, augmentation.rotation.degrees: min}}]}
+    - {<<: *helps, claim: Photometric transforms lower the test error, comparisons: [{of: *photometric}]}
+    - {<<: *helps, claim: Filters lower the test error, comparisons: [{of: *filters}]}
+    - {<<: *helps, claim: Simulated acquisition noise lowers the test error, comparisons: [{of: *noise}]}
+    - <<: *helps
+      claim: Training on a transform makes the network robust to it
+      metric: rotation_error
+      comparisons:
+        - {name: shifts, metric: crop_error, of: {arm: crop, augmentation.crop.pad: 8}}
+        - {name: turns, of: {arm: rotation, augmentation.rotation.degrees: 60}}
+    - <<: *helps
+      claim: A transform that alters the data too much raises the test error
+      kind: more
+      comparisons: [{of: &too_much {arm: crop, augmentation.crop.pad: max}}]
+    - <<: *helps
+      claim: Keeping the original image half of the time lowers the error of such a transform
+      than: *too_much
+      comparisons: [{of: {arm: half_kept}}]
+      control: {description: keeping one image in a hundred, comparisons: [{of: {arm: rarely_kept}}]}
+    - <<: *helps
+      claim: Augmentation needs more epochs to reach the same training loss
+      kind: more
+      metric: epochs_to_reach
+      ratio: true
+      least_effect: 1.25
+      comparisons: [{of: {arm: crop, augmentation.crop.pad: 4}}]
