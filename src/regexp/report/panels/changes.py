@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 
 def change(results: Results, baseline: Results, metric: str) -> Estimate:
     """Returns the mean difference from the baseline, paired by seed, with its 95% interval."""
-    ours, theirs = (scores_of(side, metric).table for side in (results, baseline))
-    seeds = ours.index.intersection(theirs.index)
+    ours, theirs = (scores_of(side, metric) for side in (results, baseline))
+    seeds, our_rows, their_rows = np.intersect1d(ours.seeds, theirs.seeds, return_indices=True)
     # The runs that did not diverge would flatter their side.
-    if seeds.empty or any((s.runs["status"] == "diverged").any() for s in (results, baseline)):
+    if not len(seeds) or any((s.runs["status"] == "diverged").any() for s in (results, baseline)):
         return Estimate(np.nan, np.nan, 0)
-    return estimate_on_sample(ours.loc[seeds].to_numpy() - theirs.loc[seeds].to_numpy())
+    return estimate_on_sample(ours.table[our_rows] - theirs.table[their_rows])
 
 
 @dataclass(frozen=True, kw_only=True)
