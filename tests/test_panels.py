@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from test_report import results_of
 
 from regexp.report.outline import outline_of
-from regexp.report.style import SPLIT_COLOURS, metric_colours, metric_dashes
+from regexp.report.style import SPLIT_COLOURS, STYLES, metric_colours, metric_dashes
 
 ARMS = {("a", 1): [1, 2, 3], ("a", 2): [2, 3, 4], ("b", 0): [5, 6, 10]}
 
@@ -53,3 +53,11 @@ def test_a_split_looks_the_same_whatever_stands_beside_it():
         colours, dashes = metric_colours(metrics), metric_dashes(metrics)
         assert (colours[place], dashes[place]) == (SPLIT_COLOURS["test"], "-")
         assert len(set(colours)) == len(set(dashes)) == len(metrics)
+
+
+def test_the_note_under_a_figure_counts_only_the_runs_that_it_shows():
+    panel = {"kind": "sweep", "x": "lam", "y": ["test_loss"], "where": {"arm": "a"}}
+    outline = outline_of({"figures": {"f": {"panels": [panel, panel]}}})
+    results = results_of(ARMS | {("a", 3): [1, None, 1], ("b", 1): [None] * 3})
+    files = outline.figures["f"].render(results, outline.labeler, STYLES["slides"], "", ["svg"])
+    assert "1 of 9 runs diverged" in files["svg"].decode()

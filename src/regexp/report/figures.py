@@ -5,9 +5,10 @@ import math
 import textwrap
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
+import pandas as pd
 from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis.labels import Labeler, counted
@@ -88,7 +89,7 @@ class Figure:
         width = self._inches(columns, style)
         letters = int(width / line / 0.6)
         captions = dict.fromkeys(panel.note(part) for panel, _, part in drawn)
-        source = basis(drawn[0][0].source(results), labeler)
+        source = basis(_sources(drawn, results), labeler)
         note = textwrap.wrap(
             " ".join(filter(None, [source, *captions, self.note])), int(letters * 1.45)
         )
@@ -121,6 +122,13 @@ class Figure:
             layout.execute(figure)
         figure.set_layout_engine(None)
         return figure
+
+
+def _sources(drawn: list[Copy], results: Results) -> Results:
+    """Return the runs that any of the panels comes from."""
+    sources = [panel.source(results) for panel, _, _ in drawn]
+    runs = pd.concat([source.runs for source in sources])
+    return replace(sources[0], runs=runs[~runs.index.duplicated()].sort_index())
 
 
 def basis(results: Results, labeler: Labeler) -> str:

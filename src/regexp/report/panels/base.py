@@ -51,7 +51,9 @@ class Panel(ABC):
 
     def source(self, results: Results) -> Results:
         """Return the runs that the panel's numbers come from."""
-        return results
+        shown = results.where(self.where)
+        # A derived row has no id, and may come from any of the runs.
+        return shown if len(shown.runs) and (shown.runs["id"] != "").all() else results
 
     def needs_a_copy_for(self, key: str) -> bool:
         """Whether runs that differ in `key` cannot share the panel."""

@@ -91,7 +91,7 @@ class LinePanel(Panel):
                     labeler.key(metric) if len(self.y) > 1 else "",
                 ]
                 label = ", ".join(filter(None, names))
-                if len(parts) == 1 and (len(self.y) > 1 or len(arms) == 1):
+                if len(parts) == 1 and (len(self.y) > 1 or len(arms) == 1 or self.methods):
                     lines.append(Line(part, metric, label, by_metric[rank % len(by_metric)], "-"))
                 else:
                     lines.append(Line(part, metric, label, colour, dashes[rank]))
