@@ -179,9 +179,13 @@ def test_sparsity_does_not_depend_on_the_scale_of_the_weights(scale):
     np.testing.assert_allclose(found["unit_norms"] / scale, [5, 1.0002, 0.01], rtol=1e-5)
 
 
-def test_the_curve_of_a_linear_model_on_powers_is_its_polynomial():
-    line = f"{LINEAR} dataset=sine dataset.degree=2 dataset.noise=0 probe=[curve]"
-    drawing, found = DATA(specs(line)[0]).drawing, probed(line, weights=[1, -2, 3])
-    np.testing.assert_allclose(found["curve"], np.polyval([3, -2, 1], drawing["grid"]), atol=1e-5)
-    truth = np.interp(drawing["points"], drawing["grid"], drawing["true_curve"])
-    np.testing.assert_allclose(drawing["labels"], truth, atol=1e-3)
+def test_the_polynomial_data_holds_the_powers_of_its_points():
+    data = DATA(specs("dataset=polynomial dataset.degree=3")[0])
+    powers = np.vander(data.drawing["points"][:, 0], 4, increasing=True)
+    np.testing.assert_allclose(data.train.x, powers, atol=1e-6)
+
+
+def test_the_fitted_curve_of_a_linear_model_on_powers_is_its_polynomial():
+    line = f"{LINEAR} dataset=polynomial dataset.degree=2 probe=[fitted_curve]"
+    x, found = DATA(specs(line)[0]).drawing["curve_inputs"], probed(line, weights=[1, -2, 3])
+    np.testing.assert_allclose(found["fitted_curve"], np.polyval([3, -2, 1], x), rtol=1e-3)

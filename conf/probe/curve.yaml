@@ -1,3 +1,0 @@
-# @package probe.curve
-# The fitted function, for dataset=sine.
-_target_: regexp.probes.curve.Curve
