@@ -129,9 +129,11 @@ def test_three_axes_are_sequences_if_their_features_have_different_units(load):
         data = load({"x": x, "y": LABELS})
         assert data.train.x.std(axes) == pytest.approx([1, 1, 1], abs=1e-3)
         assert "taken as sequences" in data.notes[0]
-    data = load({"x": GENERATOR.random((40, 12, 8)), "y": LABELS})
-    assert data.input_shape == (1, 12, 8)
-    assert "taken as gray images" in data.notes[0]
+    spectrograms = GENERATOR.random((40, 64, 8)) / np.arange(1, 65)[:, None] ** 2
+    for x in (GENERATOR.random((40, 12, 8)), spectrograms):
+        data = load({"x": x, "y": LABELS})
+        assert data.input_shape == (1, *x.shape[1:])
+        assert "taken as gray images" in data.notes[0]
 
 
 def test_one_of_several_numbered_inputs_is_not_chosen(load):

@@ -94,6 +94,13 @@ def test_the_case_of_a_class_may_differ_between_splits():
     assert photos().load().test.y.tolist() == [1, 1]
 
 
+def test_the_command_prints_the_classes_and_the_split_sizes(cli):
+    classes_in("Train/{}", 6)
+    classes_in("Test/{}", 2)
+    printed = " ".join(cli("train dataset=image_folder dataset.path=photos dry_run=true").split())
+    assert "2 classes (ant, bee) with 16 examples: 12 to train and validate on, and 4" in printed
+
+
 def test_a_class_may_be_named_like_a_split():
     for folder in ("car", "train", "test_tube", "train_station/old", "train_station/new"):
         fill(f"photos/things/{folder}", 3)

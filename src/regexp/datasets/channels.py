@@ -10,7 +10,7 @@ from regexp.errors import UsageError
 Channels = Literal["first", "last", "none"]
 
 MAX_COLORS, MAX_BANDS = 4, 16
-MAX_SPREAD_RATIO = 10
+MAX_SPREAD_RATIO, MAX_FEATURES = 10, 63
 
 
 def channels_of(shape: Sequence[int], given: Channels | Literal["auto"]) -> Channels:
@@ -50,7 +50,9 @@ def feature_axis(x: np.ndarray) -> Channels:
         return "none"
     sample = x[:: len(x) // 1000 + 1].astype(float)
     last, first = (np.median(sample.std(axes)) for axes in ((0, 1), (0, 2)))
-    if not 0 < MAX_SPREAD_RATIO * min(last, first) < sample.std():
+    # The rows of a spectrogram differ in scale too, but they are many.
+    is_few = x.shape[2 if last <= first else 1] <= MAX_FEATURES
+    if not (is_few and 0 < MAX_SPREAD_RATIO * min(last, first) < sample.std()):
         return "none"
     return "last" if last <= first else "first"
 

@@ -9,9 +9,10 @@ from regexp.stack.moments import Moments
 
 def image_channels(input_shape: tuple[int, ...]) -> int:
     if len(input_shape) != 3:
+        hint = " For gray images, add dataset.channels=none." if len(input_shape) == 2 else ""
         raise UsageError(
             f"This model needs images, but an example has the shape {list(input_shape)}. "
-            "Choose model=mlp, or a data set of images."
+            f"Choose model=mlp, or a data set of images.{hint}"
         )
     return input_shape[0]
 
