@@ -3,12 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support import DATA
 
+from regexp.config.composer import Composer
+from regexp.config.request import read_requests
 from regexp.datasets.arrays import NumpyArrays
 from regexp.datasets.channels import channels_of
 from regexp.datasets.copies import copy_groups
 from regexp.datasets.data import Examples
 from regexp.errors import UsageError
+from regexp.tuning.comparison import Comparison
 
 GENERATOR = np.random.default_rng(0)
 LABELS = np.arange(40) % 2
@@ -67,17 +71,24 @@ def test_splits_are_found_however_the_arrays_are_named(load, x, y, splits):
     )
 
 
-def test_a_given_validation_split_validates_in_training_and_in_a_search(load):
+def test_a_given_validation_split_validates_unless_folds_are_asked_for(load):
     data = load(GIVEN)
     assert sizes(data) == (24, 10, 6)
     assert data.notes[-1] == (
         "Found 2 classes (0, 1) with 40 examples: 24 to train on, 10 given to validate on, and 6 "
         "given to test on."
     )
-    trial = load(GIVEN, folds=5, fold=3, withhold_test=True)
-    assert (trial.val.x == data.val.x).all()
     assert sizes(load(GIVEN, val_size=0)) == (34, 0, 6)
     assert sizes(load(GIVEN, folds=2)) == (17, 17, 6)
+
+
+@pytest.mark.parametrize(("words", "examples"), [([], {24}), (["dataset.val_size=0"], {27, 28})])
+def test_a_search_tunes_on_a_given_validation_split_unless_it_is_waived(words, examples):
+    np.savez("a.npz", **GIVEN)
+    words = ["dataset=npz", "dataset.path=a.npz", "methods=[]", "search.learning_rates=2", *words]
+    comparison = Comparison(read_requests(Composer(root="compare"), words)[0])
+    assert {len(DATA(run.spec).train) for run in comparison.first_round.runs} == examples
+    assert bool(comparison.folds) == ("dataset.val_size=0" in words)
 
 
 def test_arrays_that_are_not_used_are_named(load):

@@ -63,10 +63,8 @@ class OwnData(Dataset):
         test_count = count_of(self.test_size, len(found.splits["train"]))
         pool, groups, test = _with_test_split(found, test_count, self.seed)
         val, notes = found.splits.get("val"), (*found.notes, _summary(found, test_count))
-        # A search for settings, which withholds the test set, keeps to a given validation split.
-        cross_validates = self.folds and not self.withhold_test
-        if val is not None and (cross_validates or not self.val_size):
-            key = "dataset.folds" if cross_validates else "dataset.val_size=0"
+        if val is not None and (self.folds or not self.val_size):
+            key = "dataset.folds" if self.folds else "dataset.val_size=0"
             notes += (f"With {key}, the given validation split joins the training examples.",)
             pool = Examples(np.concatenate([pool.x, val.x]), np.concatenate([pool.y, val.y]))
             groups, val = np.concatenate([groups, found.groups["val"]]), None

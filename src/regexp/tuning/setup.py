@@ -60,9 +60,9 @@ def search_settings(request: Request, spec: Settings) -> SearchSettings:
 
 
 def fold_count(data: Data, search: SearchSettings) -> int:
-    """Returns how many of the five folds to run, or 0 if the validation split is large enough."""
+    """Returns how many of the five folds to run, or 0 if the validation split is to be kept."""
     rows, fold = search.validation_rows, (len(data.train) + len(data.val)) / FOLDS
-    return 0 if len(data.val) >= rows else min(FOLDS, math.ceil(rows / fold))
+    return 0 if data.val_is_given or len(data.val) >= rows else min(FOLDS, math.ceil(rows / fold))
 
 
 def methods_of(request: Request, spec: Settings, data: Data, dataset: str) -> list[Method]:
