@@ -32,6 +32,9 @@ def make_users_files():
     rows.assign(outcome=np.where(rows["age"] > 50, "ill", "well")).to_csv(
         "patients.csv", index=False
     )
+    for name in ("adult.data", "adult.test"):
+        pd.read_csv("patients.csv").to_csv(name, index=False, header=False)
+    np.savez("scans.npz", x=generator.random((20, 16, 16)), y=np.arange(20) % 2)
     for index in range(20):
         (folder := Path("photos", "ab"[index % 2])).mkdir(parents=True, exist_ok=True)
         Image.fromarray(generator.integers(256, size=(40, 50, 3), dtype=np.uint8)).save(

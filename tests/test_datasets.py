@@ -255,7 +255,7 @@ def test_seeds_share_a_published_test_set(real):
         ("dataset.val_size=0.99999999", "dataset.val_size"),
         ("dataset.features=900000", "dataset.features"),
         ("dataset.features=1000000000", "dataset.features"),
-        ("dataset=sine dataset.degree=1000000000", "dataset.degree"),
+        ("dataset=polynomial dataset.degree=1000000000", "dataset.degree"),
         ("dataset=mixture dataset.val_size=1000000000", "dataset.val_size"),
     ],
 )
