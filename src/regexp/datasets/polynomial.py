@@ -17,7 +17,7 @@ class Polynomial(Wave):
         return {"degree": self.degree}
 
     def encode(self, x: np.ndarray, fitted: Fitted) -> np.ndarray:
-        return np.power(x, np.arange(self.degree + 1)).astype(np.float32)
+        return np.asarray(x ** np.arange(self.degree + 1), np.float32)
 
     def load(self) -> Data:
         data = super().load()

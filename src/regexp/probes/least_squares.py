@@ -55,7 +55,8 @@ def _solutions(x: Tensor, y: Tensor, lam: Tensor, variance: Tensor) -> dict[str,
     prior = (n * lam).sqrt() * torch.eye(features)
 
     def ridge(strength: Tensor) -> Tensor:
-        return pinv(hessian + strength * torch.eye(features), hermitian=True) @ x.mT @ y / n
+        inverse: Tensor = pinv(hessian + strength * torch.eye(features), hermitian=True)
+        return inverse @ x.mT @ y / n
 
     return {
         # The noise penalizes each weight in proportion to its own feature's mean square.

@@ -14,8 +14,8 @@ PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, YELLOW, GREY)
 
 METHOD_COLOURS = {
     **dict.fromkeys(("none", "erm", "erm_noisy"), GREY),
-    **dict.fromkeys(("l2", "crop"), BLUE),
-    **dict.fromkeys(("l1", "rotation", "gaussian_dropout", "feature_noise"), ORANGE),
+    **dict.fromkeys(("l2", "q2", "crop"), BLUE),
+    **dict.fromkeys(("l1", "q1", "rotation", "gaussian_dropout", "feature_noise"), ORANGE),
     **dict.fromkeys(("analytic", "analytic_dropout", "max_norm", "weight_noise"), GREEN),
     **dict.fromkeys(("dropout", "cutout"), VERMILION),
     **dict.fromkeys(("mixup", "mixup_noisy", "fast_dropout", "gradient_noise"), PURPLE),

@@ -28,7 +28,7 @@ class Fit(OneRunPanel):
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         data = results.first_data()[0]
-        _true_function(axes, data)
+        draw_true_function(axes, data)
         fit = results.first_arrays()["fitted_curve"]
         axes.plot(data["curve_inputs"], fit, c=VERMILION, label="the fit")
         axes.plot(data["points"], data["labels"], "o", c=GREY, zorder=1, label="training points")
@@ -56,14 +56,14 @@ class Fits(Panel):
         fits, colour = members.mean(1), arm_colours(results)[results.runs["arm"].iloc[0]]
         axes.plot(data["curve_inputs"], fits[:MAX_FITS].T, color=colour, alpha=0.4, linewidth=1)
         axes.plot(data["curve_inputs"], fits.mean(0), color=INK, label="mean of the fits")
-        _true_function(axes, data)
+        draw_true_function(axes, data)
         bias, variance, _ = decompose(fits, data["true_curve"]).mean(0)
         # The unbiased estimate of a bias² near zero can fall just below it.
         summary = f"bias² {max(bias, 0):.3f}\nvariance {variance:.3f}"
         axes.text(0.04, 0.98, summary, transform=axes.transAxes, va="top")
 
 
-def _true_function(axes: "Axes", data: dict[str, Any]) -> None:
+def draw_true_function(axes: "Axes", data: dict[str, Any]) -> None:
     axes.plot(data["curve_inputs"], data["true_curve"], "--", color=INK, label="true function")
     reach = 2 * np.abs(data["true_curve"]).max()
     axes.set(xlabel="x", ylabel="y", ylim=(-reach, reach))
