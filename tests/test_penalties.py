@@ -198,12 +198,11 @@ def test_the_clean_training_loss_is_the_same_under_every_method():
     assert losses == pytest.approx([losses[0]] * len(losses))
 
 
-@pytest.mark.parametrize("p", [1, 2, np.inf])
-def test_training_tends_to_the_separator_of_largest_margin(p):
-    line = (
-        f"+exp=max_margin regularizer.lp.p={p} regularizer.lp.lam=1e-12 "
-        "trainer.loss=exponential seed=0"
-    )
+@pytest.mark.parametrize(
+    ("p", "loss"), [(1, "hinge"), (2, "hinge"), (np.inf, "hinge"), (2, "exponential")]
+)
+def test_training_tends_to_the_separator_of_largest_margin(p, loss):
+    line = f"+exp=max_margin arms=[plane] regularizer.group_norm.p={p} trainer.loss={loss} seed=0"
     train = DATA(specs(line)[0]).train
     signed = train.x * (2 * train.y[:, None] - 1)
     if p == 2:
@@ -220,7 +219,7 @@ def test_training_tends_to_the_separator_of_largest_margin(p):
     best /= np.linalg.norm(best, p)
     np.testing.assert_allclose(max_margin_separator(signed, p), best, atol=1e-4)
     found = trained(line)[1].arrays["separator"][0].numpy()
-    assert (signed @ found).min() > 0.97 * (signed @ best).min()
+    assert (signed @ found).min() > (0.999 if loss == "hinge" else 0.97) * (signed @ best).min()
 
 
 def test_strong_decay_leaves_no_denormal_weights():

@@ -24,17 +24,11 @@ NOT_YET_CONVERTED = [
     "fast_cifar",
     "inductive_bias",
     "init_batchnorm",
-    "max_margin",
-    "mirror_descent",
     "mixup_2d",
     "mixup_cifar",
     "noise_injection",
-    "norm_bound",
     "overfitting",
-    "penalty_geometry",
     "playground",
-    "ridge",
-    "small_decay",
     "weight_decay_2d",
 ]
 

@@ -4,53 +4,72 @@ defaults:
   - override /model: mlp
   - override /optimizer: adam
 
-dataset: {shape: xor, noise: 0.4, train_size: 100, test_size: 5000}
+dataset: {shape: xor, noise: 0.2, train_size: 100, test_size: 20000, seed: "${seed}"}
 model: {hidden: [32], bias: false}
 optimizer: {lr: 0.02}
-trainer: {epochs: 1000, batch_size: null, schedule: cosine, evaluations: 5}
-probe: {norm_bound: {}, weights: {}}
+regularizer:
+  group_norm: {p: 2, q: 2, lam: 3.0e-2}
+trainer: {steps: 1000, batch_size: null, schedule: cosine, evaluations: 1}
+probe: {norm_bound: {}, sparsity: {}}
 
 sweep:
-  grid:
-    - regularizer.group_norm.lam=0,1e-4,1e-3,1e-2,3e-2
-    - seed=range(5)
+  grid: [seed=range(10)]
   arms:
-    frobenius: ["regularizer.group_norm={p:2,q:2}", "model.hidden=[8],[32],[128]"]
-    group_lasso: ["regularizer.group_norm={p:2,q:1}"]
+    l2: ["regularizer.group_norm.lam=0,1e-3,1e-2,3e-2", "model.hidden=[8],[32],[128]"]
+    group_lasso: [regularizer.group_norm.q=1]
+    more_data: ["dataset.train_size=100,1000,10000,100000", trainer.batch_size=1000]
   budgets:
-    paper: [dataset.train_size=5000, seed=range(10)]
+    paper: [seed=range(50), trainer.steps=5000]
 
 report:
   order: 9
   title: A bound from the group norm
   summary: >-
-    Once the penalty acts, the bound no longer depends on the width, but it stays far above the measured
-    error, and above 1; its constant C is recalled, not checked against its source. The L₂,₁ penalty removes whole units.
+    The bound falls as 1/√N, and with a penalty it does not depend on the width. But even on this easy problem it
+    promises an error below 100% only at about 100,000 examples. The slide leaves the constant C open, and
+    ours is recalled from the paper. The L₂,₁ penalty removes whole units.
   formula: R ≤ R̂ᵧ + (ψ / γ) 2ᴸ H^((L−1) max(1 − 1/p − 1/q, 0)) C + √(8 ln(2/δ) / N)
   labels:
-    frobenius: p = 2, q = 2
-    group_lasso: p = 2, q = 1
-    removed_unit_share: units removed
-    bound: bound on the test error
+    l2: L₂,₂ penalty
+    more_data: L₂,₂ penalty, in batches
+    group_lasso: L₂,₁ penalty
     model.hidden: width
     "[8]": "8"
     "[32]": "32"
     "[128]": "128"
   figures:
     norm_bound:
+      title: The bound holds, but says nothing until the data is plentiful
+      width: 1.3
+      same_y: true
+      note: The bound's constant C is recalled from the paper.
       panels:
-        - {kind: sweep, title: "The bound (its constant is unchecked)", where: {arm: frobenius}, x: regularizer.group_norm.lam, y: [bound], log_y: true}
-        - {kind: sweep, title: The measured gap, where: {arm: frobenius}, x: regularizer.group_norm.lam, y: [gap]}
-        - {kind: sweep, title: Group sparsity, where: {model.hidden: "[32]"}, x: regularizer.group_norm.lam, y: [removed_unit_share]}
+        - {kind: bound, title: "More data (width 32, λ = 0.03)", where: {arm: more_data}, x: dataset.train_size}
+        - {kind: bound, title: "A stronger penalty (100 examples)", where: {arm: l2}, x: regularizer.group_norm.lam}
+    group_sparsity:
+      title: The L₂,₁ penalty removes whole units
+      panels:
+        - {kind: unit_norms, where: {arm: [l2, group_lasso], model.hidden: "[32]", regularizer.group_norm.lam: 3.0e-2}}
   claims:
-    - claim: The bound holds, even where it is tightest
-      kind: more
+    - claim: With q ≤ p / (p − 1), a penalized network 4 times as wide has the same bound
+      source: &slide 'Slide "Group norm, generalization bounds"'
+      kind: same
       metric: bound
-      than_metric: test_error
-      of: {arm: frobenius, regularizer.group_norm.lam: max}
-    - {claim: "It is loose: never below an error of 1", kind: at_least, metric: bound, limit: 1}
-    - claim: Group sparsity removes whole units
+      ratio: true
+      least_effect: 1.05
+      where: {arm: l2, regularizer.group_norm.lam: 3.0e-2}
+      of: {model.hidden: "[128]"}
+      than: {model.hidden: "[32]"}
+      control: {description: no penalty, where: {arm: l2, regularizer.group_norm.lam: 0}}
+    - claim: The L₂,₁ penalty removes whole units
+      source: *slide
       kind: more
-      metric: removed_unit_share
-      of: {arm: group_lasso, regularizer.group_norm.lam: 1.0e-2}
-      than: {arm: group_lasso, regularizer.group_norm.lam: 0}
+      metric: negligible_unit_share
+      of: {arm: group_lasso}
+      than: {arm: l2, model.hidden: "[32]", regularizer.group_norm.lam: 0}
+      least_effect: 0.25
+      control: {description: "the L₂,₂ penalty at the same λ", of: {arm: l2, model.hidden: "[32]", regularizer.group_norm.lam: 3.0e-2}}
+  checks:
+    - {claim: "With 100,000 examples the bound is below 100%, so that it could fail", kind: at_most, metric: bound, of: &most {arm: more_data, dataset.train_size: max}, limit: 1}
+    - {claim: It holds there, source: *slide, kind: at_least, metric: bound, of: *most, limit: test_error}
+    - {claim: "It is loose, at more than 10 times the test error", kind: more, metric: bound, of: *most, than_metric: test_error, ratio: true, least_effect: 10}
