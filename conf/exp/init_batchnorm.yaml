@@ -13,7 +13,13 @@ probe: {examples: {}}
 sweep:
   grid: [seed=range(6)]
   arms:
-    signal: ["model.activation=tanh,relu", "model.init=naive,fan_in,xavier,he", trainer.epochs=1, +probe=signal]
+    # These networks are measured before training. Their steps are tiny, so that none diverges.
+    signal:
+      - model.activation=tanh,relu
+      - model.init=naive,fan_in,xavier,he
+      - optimizer.lr=1e-12
+      - trainer={epochs:1,evaluations:1}
+      - +probe=signal
     # This network is shallow enough to fit its digits from every initialization.
     fitted:
       - model={activation:tanh,hidden:[64,64,64]}

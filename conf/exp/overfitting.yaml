@@ -6,7 +6,7 @@ defaults:
 
 dataset: {val_size: 1000, seed: "${seed}"}
 optimizer: {lr: 2.0e-3}
-trainer: {epochs: 100, batch_size: 100, evaluations: 1}
+trainer: {epochs: 120, batch_size: 100, schedule: steps, milestones: [0.85], evaluations: 1}
 probe: {examples: {}}
 
 sweep:
