@@ -104,19 +104,19 @@ report:
       than: {model.init: [naive, fan_in]}
       least_effect: 0.3
       control: {description: "He's initialization as the rival", than: {model.init: he}}
-    - &against_naive
-      claim: Xavier's initialization speeds up training, against U(±1)
+    - &against_careless
+      claim: Xavier's initialization speeds up training
       source: *init
       kind: less
       metric: epochs_to_fit
       where: {arm: fitted}
       of: {model.init: xavier, optimizer.lr: best_error}
-      than: {model.init: naive, optimizer.lr: best_error}
+      than: {model.init: [naive, fan_in], optimizer.lr: best_error}
       ratio: true
       least_effect: 1.25
       control: {description: "He's initialization as the rival", than: {model.init: he, optimizer.lr: best_error}}
-    - <<: *against_naive
-      claim: Xavier's initialization generalizes better than U(±1), when both fit the training set
+    - <<: *against_careless
+      claim: Xavier's initialization generalizes better, among networks that fit the training set
       metric: test_error
       ratio: false
       least_effect: 0.005
