@@ -14,7 +14,7 @@ probe:
   robustness: {noises: {dropout: {rate: 0.5}}}
 
 sweep:
-  grid: [seed=range(4)]
+  grid: [seed=range(3)]
   arms:
     none: []
     dropout: [regularizer.dropout.rate=0.5]
