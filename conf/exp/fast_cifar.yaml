@@ -31,12 +31,13 @@ report:
   figures:
     errors:
       title: Flips and shifts at test time
-      width: 1.5
+      width: 2.1
+      height: 1.1
       panels:
         - {kind: seeds, y: [test_error, test_views_error], y_label: test error (%)}
   # The recipe is not in the lecture, so it has checks and no findings.
   checks:
-    - {claim: Test-time flips and shifts lower the error, kind: less, metric: test_views_error, than_metric: test_error}
+    - {claim: Test-time flips and shifts lower the error of every run, kind: at_most, metric: test_views_error, limit: test_error}
     - claim: The recipe averages 94% on the test set
       kind: less
       metric: test_views_error
