@@ -101,6 +101,8 @@ class Figure:
             first = figure.axes[0] if self.same_y and figure.axes else None
             axes = figure.add_subplot(rows, columns, place, sharey=first)
             panel.draw(axes, part, labeler)
+            if first and (place - 1) % columns and axes.get_ylabel() == first.get_ylabel():
+                axes.set_ylabel("")
             lines = (
                 textwrap.fill(each, int(1.05 * letters / columns)) for each in heading.split("\n")
             )

@@ -22,6 +22,9 @@ METHOD_COLOURS = {
     **dict.fromkeys(("weight_decay", "input_noise"), SKY),
     "label_smoothing": YELLOW,
     "early_stopping": INK,
+    # These are values of `model.init` and `model.batch_norm`.
+    **{"naive": VERMILION, "fan_in": ORANGE, "xavier": BLUE, "he": GREEN},
+    **{"before": PURPLE, "after": SKY},
 }
 
 # The colours of the splits, in every panel where colour does not already tell methods apart.

@@ -66,7 +66,8 @@ class Bars(Panel):
             mean, reach = scale * found.mean, scale * np.nan_to_num(found.half_width)
             plain = VERMILION if self.than and mean > 0 else BLUE
             axes.barh(place, mean, 0.62, color=METHOD_COLOURS.get(bar.method, plain))
-            axes.errorbar(mean, place, xerr=reach, color=INK, elinewidth=1.2, capsize=3)
+            if reach:
+                axes.errorbar(mean, place, xerr=reach, color=INK, elinewidth=1.2, capsize=3)
             side = -1 if mean < 0 else 1
             text = f"{mean:+.1f}" if self.than and scale > 1 else number(float(mean))
             axes.annotate(

@@ -61,15 +61,18 @@ class Changes(LinePanel):
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         baseline, [metric] = results.where(self.than), self.y
         others = replace(results, runs=results.runs.drop(baseline.runs.index))
+        rise = 0.0
         for line in self.lines(others, labeler):
             x = np.sort(line.results.runs[self.x].unique())
             found = [change(line.results.where({self.x: value}), baseline, metric) for value in x]
             means, widths = np.array([[each.mean, each.half_width] for each in found]).T
             self.plot(axes, line, x, Estimate(means, widths, len(x)), "o")
+            rise += np.nansum(means[x <= (x[0] + x[-1]) / 2])
         axes.locator_params("x", nbins=4)
         name = labeler.name(baseline.runs["arm"].iloc[0])
         level = quantity(metric, baseline.by_seed(metric).mean())
-        guides = [Guide(label=f"{name}: {level}", value=0, at=0)]
+        # The label stands at the left, on the side of zero that the lines leave free.
+        guides = [Guide(label=f"{name}: {level}", value=0, at=0, below=bool(rise > 0))]
         y_label = self.y_label or f"change in {labeler.key(metric)}" + unit_of_change(metric)
         finished = replace(self, guides=[*self.guides, *guides], y_label=y_label)
         finished.finish(axes, labeler.key(self.x), labeler)

@@ -11,7 +11,7 @@ from regexp.analysis.results import Results, as_cell
 from regexp.analysis.statistics import Estimate
 from regexp.report.panels.base import Copy, Panel, arm_colours, evenly
 from regexp.report.panels.guides import Guide
-from regexp.report.style import PALETTE, colours_for, metric_colours, metric_dashes
+from regexp.report.style import METHOD_COLOURS, PALETTE, colours_for, metric_colours, metric_dashes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,13 +78,11 @@ class LinePanel(Panel):
         # A swept value does not borrow the colour that an arm has in the next panel.
         arms = {by_name[entry.arm] for entry in results.manifest.entries}
         by_place = sorted(PALETTE, key=lambda colour: len(arms) > 1 and colour in arms)
+        swept = [values for values, _ in parts]
+        colours = _method_colours(swept) or [by_place[place] for place in _places(swept, results)]
         lines = []
-        for (values, part), place in zip(
-            parts, _places([v for v, _ in parts], results), strict=True
-        ):
-            colour = (
-                by_name[part.runs["arm"].iloc[0]] if set(values) <= {"arm"} else by_place[place]
-            )
+        for (values, part), own in zip(parts, colours, strict=True):
+            colour = by_name[part.runs["arm"].iloc[0]] if set(values) <= {"arm"} else own
             for rank, metric in enumerate(self.y):
                 names = [
                     labeler.settings(values, keys),
@@ -141,6 +139,13 @@ def possible_range(metric: str, found: Estimate) -> tuple[Any, Any]:
     is_capped = metric.endswith((*CAPPED, "_error")) and not np.any(found.mean > 1)
     low = found.low if np.any(found.mean < 0) or "gap" in metric else np.maximum(found.low, 0)
     return low, np.minimum(found.high, 1) if is_capped else found.high
+
+
+def _method_colours(lines: list[dict[str, Any]]) -> list[str]:
+    """Return the methods' colors if each line's one swept value names a method, or else nothing."""
+    names = [name for values in lines if len(values) == 1 for name in values.values()]
+    colours = [METHOD_COLOURS[name] for name in names if name in METHOD_COLOURS]
+    return colours if len(set(colours)) == len(lines) else []
 
 
 def _places(lines: list[dict[str, Any]], results: Results) -> list[int]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIN_LABELED_PROBABILITY = 0.2
-CLASS_COLOURS = (*PALETTE, "#882255")
+CLASS_COLORS = (*PALETTE, "#882255")
 """Each of ten classes keeps its color from one panel to the next."""
 
 
@@ -25,7 +25,7 @@ class ClassProbabilities(Panel):
     kind: Literal["class_probabilities"]
 
     shows_one_run = True
-    caption = "Class probabilities: the first seed and the first test image of the class."
+    caption = "Class probabilities: one test image, and the first seed."
 
     def fits(self, results: Results) -> bool:
         return first_has(results, "degrees", "class_probability", "turned")
@@ -37,20 +37,18 @@ class ClassProbabilities(Panel):
         degrees = arrays["degrees"]
         for label, p in enumerate(arrays["class_probability"]):
             if p.max() > MIN_LABELED_PROBABILITY:
-                colour = CLASS_COLOURS[label % len(CLASS_COLOURS)]
-                axes.plot(degrees, p, color=colour)
-                peak = degrees[p.argmax()], min(p.max(), 0.92) + 0.02
+                color = CLASS_COLORS[label % len(CLASS_COLORS)]
+                axes.plot(degrees, p, color=color)
+                peak = degrees[p.argmax()], p.max() + 0.025
                 halo = [withStroke(linewidth=4, foreground="white")]
-                axes.text(
-                    *peak, str(label), c=colour, ha="center", weight="bold", path_effects=halo
-                )
+                axes.text(*peak, str(label), c=color, ha="center", weight="bold", path_effects=halo)
             else:
                 axes.plot(degrees, p, color="0.8", linewidth=0.8, zorder=1)
         shown = arrays["turned"][::2].astype(float)
         half = degrees[1] - degrees[0]
-        extent = (-half, degrees[-1] + half, 1.04, 1.24)
+        extent = (-half, degrees[-1] + half, 1.13, 1.33)
         axes.imshow(np.hstack(list(shown.mean(1))), "gray_r", extent=extent, aspect="auto")
-        axes.set(xlim=extent[:2], ylim=(-0.02, 1.24), xticks=degrees[::2], yticks=[0, 0.5, 1])
+        axes.set(xlim=extent[:2], ylim=(-0.02, 1.33), xticks=degrees[::2], yticks=[0, 0.5, 1])
         axes.set(xlabel="rotation (degrees)", ylabel="probability of each class")
 
 
