@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from test_report import results_of
 
 from regexp.report.outline import outline_of
-from regexp.report.style import SPLIT_COLOURS, STYLES, metric_colours, metric_dashes
+from regexp.report.style import GREEN, GREY, SPLIT_COLOURS, STYLES, metric_colours, metric_dashes
 
 ARMS = {("a", 1): [1, 2, 3], ("a", 2): [2, 3, 4], ("b", 0): [5, 6, 10]}
 
@@ -61,3 +61,9 @@ def test_the_note_under_a_figure_counts_only_the_runs_that_it_shows():
     results = results_of(ARMS | {("a", 3): [1, None, 1], ("b", 1): [None] * 3})
     files = outline.figures["f"].render(results, outline.labeler, STYLES["slides"], "", ["svg"])
     assert "1 of 9 runs diverged" in files["svg"].decode()
+
+
+def test_a_swept_value_that_names_a_method_has_its_color():
+    arms = {("a", "he"): [1, 2], ("a", "none"): [2, 3]}
+    axes, _ = drawn(arms, x="arm")
+    assert [line.get_color() for line in axes.lines if line.get_marker() == "o"] == [GREEN, GREY]

@@ -46,3 +46,12 @@ def test_each_seed_has_a_line_from_one_metric_to_the_next():
     arms = {"a": {"test_loss": [1, 3], "val_loss": [2, 6]}}
     axes = drawn({"kind": "seeds", "y": ["test_loss", "val_loss"]}, arms)
     assert [list(line.get_ydata()) for line in axes.lines] == [[1, 2], [3, 6], [2, 4]]
+
+
+def test_changes_of_an_error_are_written_in_points_beside_the_baselines_level():
+    errors = {"a": [0.0999, 0.1999], "c": [0.12, 0.22], "b": [0.1, 0.2]}
+    bars = [{"label": arm, "of": {"arm": arm}} for arm in "ac"]
+    block = {"kind": "bars", "metric": "test_error", "bars": bars, "than": {"arm": "b"}}
+    axes = drawn(block, {arm: {"test_error": values} for arm, values in errors.items()})
+    assert [text.get_text() for text in axes.texts] == ["0.0", "+2.0"]
+    assert axes.get_xlabel() == "change in test error from 15.0% (points)"

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import ConfigDict, with_config
 
 from regexp.analysis.intervals import interval
-from regexp.analysis.labels import Labeler, is_fraction, number
+from regexp.analysis.labels import Labeler, is_fraction, number, quantity
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import Estimate
 from regexp.report.panels.base import Panel
@@ -69,7 +69,8 @@ class Bars(Panel):
             if reach:
                 axes.errorbar(mean, place, xerr=reach, color=INK, elinewidth=1.2, capsize=3)
             side = -1 if mean < 0 else 1
-            text = f"{mean:+.1f}" if self.than and scale > 1 else number(float(mean))
+            sign = "+" if self.than and round(mean, 1) else ""
+            text = f"{mean:{sign}z.1f}" if scale > 1 else number(float(mean))
             axes.annotate(
                 text.replace("-", "−"),
                 (mean + side * reach, place),
@@ -87,6 +88,11 @@ class Bars(Panel):
         # The margin leaves room for the numbers.
         axes.use_sticky_edges = not self.than
         axes.margins(x=0.2)
-        axes.locator_params("x", nbins=5)
-        changed = f"change in {labeler.key(metric)}{unit_of_change(metric)}"
-        axes.set_xlabel(self.x_label or (changed if self.than else labeler.axis(metric)))
+        axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
+        axes.set_xlabel(self.x_label or self._axis_name(results, metric, labeler))
+
+    def _axis_name(self, results: Results, metric: str, labeler: Labeler) -> str:
+        if not self.than:
+            return labeler.axis(metric)
+        level = quantity(metric, results.tuned(self.than).by_seed(metric).mean())
+        return f"change in {labeler.key(metric)} from {level}{unit_of_change(metric)}"
