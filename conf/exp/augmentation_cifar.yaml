@@ -66,7 +66,7 @@ report:
           zero: {arm: none}
           x: augmentation.crop.pad
           y: [test_error, crop_error]
-          guides: [{label: no augmentation, where: {arm: none}, metric: test_error, at: 0}]
+          guides: [{label: no augmentation, where: {arm: none}, metric: test_error, below: true}]
         - {<<: *strength, title: Turns, where: {arm: rotation}, x: augmentation.rotation.degrees, y: [test_error, rotation_error]}
     kinds:
       title: Each kind of transform against no augmentation
@@ -76,7 +76,6 @@ report:
         - kind: bars
           metric: test_error
           than: {arm: none}
-          x_label: change in test error (points)
           bars:
             - {label: shifts, of: &crop {arm: crop, augmentation.crop.pad: best_error}}
             - {label: turns, of: &rotation {arm: rotation, augmentation.rotation.degrees: best_error}}

@@ -34,7 +34,8 @@ report:
   figures:
     features:
       width: 1.15
-      height: 1.35
+      height: 1.2
+      note: The filters are those of the first seed.
       panels:
         - {kind: images, where: &shown {arm: [none, dropout]}, each: [arm], array: filters}
         - {kind: series, title: Hidden activations, where: *shown, x: activation_bins, y: [activation_share], log_y: true}

@@ -71,32 +71,32 @@ report:
           where: {arm: dropout}
           x_label: distance from the mean over masks (total variation)
           bars:
-            - {label: one mask, metric: one_sample_distance, method: dropout}
             - {label: weights scaled twice, metric: scaled_twice_distance, method: none}
+            - {label: one mask, metric: one_sample_distance, method: dropout}
             - {label: weights not scaled, metric: unscaled_distance, method: none}
             - {label: weights scaled by p, metric: scaling_distance}
             - {label: AP2, metric: analytic_distance, method: analytic}
     noises:
-      title: Bernoulli and Gaussian noise in training
-      width: 1.25
+      title: Dropout's noise in training
+      width: 1.35
       height: 0.8
       panels:
         - kind: bars
-          title: What it gains over no dropout
+          title: What it gains
           metric: test_error
           than: {arm: none}
           bars:
             - {label: Bernoulli, of: {arm: dropout}, method: dropout}
             - {label: Gaussian, of: {arm: gaussian_dropout}, method: gaussian_dropout}
+            - {label: rate 0.001, of: {arm: faint}, method: none}
         - kind: bars
-          title: What it costs, at the same weights
+          title: What it costs
           where: {arm: dropout}
           x_label: variance of the gradient
           bars:
-            - {label: Bernoulli, metric: dropout_gradient_variance, method: dropout}
-            - {label: Gaussian, metric: gaussian_gradient_variance, method: gaussian_dropout}
-            - {label: AP2, metric: analytic_gradient_variance, method: analytic}
-            - {label: no noise, metric: none_gradient_variance, method: none}
+            - {label: a mask per batch, metric: mask_per_batch_gradient_variance, method: dropout}
+            - {label: a mask per example, metric: dropout_gradient_variance, method: dropout}
+            - {label: no masks, metric: none_gradient_variance, method: none}
   claims:
     - claim: Dropout lowers the test error
       source: 'Post "Dropout"'

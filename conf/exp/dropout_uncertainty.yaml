@@ -32,7 +32,14 @@ report:
     Do sampled masks disagree where there were no training data? One network sees a 3 that turns. Another extrapolates
     a cubic, beside a control that was trained on points there too, since a band may also widen because the prediction is large.
   formula: p(y | x) ≈ (1/M) Σₘ f(x, zₘ),   disagreement = H(mean of f) − mean of H(f)
-  labels: {degrees: rotation (degrees), disagreement: disagreement of the masks (nats), wide_cubic: the wider cubic}
+  labels:
+    degrees: rotation (degrees)
+    disagreement: disagreement of the masks (nats)
+    digit_plain: digits without dropout
+    digit: digits
+    cubic_plain: the cubic without dropout
+    cubic: the cubic
+    wide_cubic: the wider cubic
   figures:
     uncertainty:
       title: A 3 turns away from the training data
@@ -42,7 +49,7 @@ report:
         - {kind: class_probabilities, title: "Dropout, mean over masks", where: {arm: digit}}
         - {kind: series, title: "Dropout, forty test images", where: {arm: digit}, x: degrees, y: [disagreement], methods: [dropout], y_range: [0, null], x_ticks: [0, 45, 90, 135, 180]}
     band:
-      title: Dropout's band around y = x³
+      title: Dropout's band around y = x³ widens even where there are points
       same_y: true
       panels:
         - &band {kind: band, title: No dropout, where: {arm: cubic_plain}, truth: [0, 0, 0, 1]}

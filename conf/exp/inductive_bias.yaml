@@ -41,7 +41,14 @@ report:
     Every one of these networks fits the same 500 digits, with the same optimizer and no penalty on its weights. Each
     differs from a plain MLP in one choice, and that alone can decide how it does on new digits.
   formula: equal training error, different test error
-  labels: {full_batch: full batch, label_smoothing: label smoothing, pretrained: from an autoencoder}
+  labels:
+    batch_norm: batch norm
+    large_init: larger initial weights
+    full_batch: full batch
+    squared_loss: squared loss
+    label_smoothing: label smoothing
+    pretrained: from an autoencoder
+    twin: one unit fewer
   figures:
     inductive_bias:
       title: One change to an MLP that fits 500 digits
@@ -53,14 +60,14 @@ report:
           than: {arm: mlp}
           bars:
             - {label: convolutions (LeNet), of: {arm: convolution}}
-            - {label: squared loss, of: {arm: squared_loss}}
             - {label: start from an autoencoder, of: {arm: pretrained}}
+            - {label: squared loss, of: {arm: squared_loss}}
             - {label: batch norm, of: {arm: batch_norm}}
             - {label: label smoothing, of: {arm: label_smoothing}}
             - {label: one unit fewer (control), of: {arm: twin}, method: none}
             - {label: full batch, of: {arm: full_batch}}
-            - {label: 10 × larger initial weights, of: {arm: large_init}}
             - {label: tanh in place of ReLU, of: {arm: tanh}}
+            - {label: 10 × larger initial weights, of: {arm: large_init}}
             - {label: attention, of: {arm: attention}}
   claims:
     - &lowers

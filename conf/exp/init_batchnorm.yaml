@@ -50,8 +50,8 @@ report:
     model.activation=tanh: tanh
     model.activation=relu: ReLU
     model.batch_norm=none: no batch norm
-    model.batch_norm=before: before the activation
-    model.batch_norm=after: after the activation
+    model.batch_norm=before: batch norm before the activation
+    model.batch_norm=after: batch norm after it
     signal: size of the activations
     gradient: size of the gradient
     depth: layer
@@ -75,7 +75,7 @@ report:
       title: Three tanh layers that fit their training digits
       width: 1.25
       height: 0.8
-      note: Each initialization has the learning rate that is best on validation data.
+      note: Learning rates are tuned on validation data.
       panels:
         - &fitted
           kind: bars
@@ -83,14 +83,14 @@ report:
           metric: epochs_to_fit
           x_label: epochs to a training loss of 0.1
           bars:
-            - {label: U(±1), of: {model.init: naive, optimizer.lr: best_error}}
-            - {label: U(±1/√n), of: {model.init: fan_in, optimizer.lr: best_error}}
-            - {label: Xavier, of: {model.init: xavier, optimizer.lr: best_error}}
-            - {label: He, of: {model.init: he, optimizer.lr: best_error}}
+            - {label: U(±1), of: {model.init: naive, optimizer.lr: best_error}, method: naive}
+            - {label: U(±1/√n), of: {model.init: fan_in, optimizer.lr: best_error}, method: fan_in}
+            - {label: Xavier, of: {model.init: xavier, optimizer.lr: best_error}, method: xavier}
+            - {label: He, of: {model.init: he, optimizer.lr: best_error}, method: he}
         - {<<: *fitted, metric: test_error, x_label: ""}
     batch_norm:
       title: Batch norm and the learning rate
-      width: 1.7
+      width: 2.3
       height: 1.1
       panels:
         - {kind: sweep, where: {arm: rates}, x: optimizer.lr, y: [test_error]}

@@ -46,7 +46,7 @@ report:
           x: dataset.train_size
           y: [train_error, test_error]
           y_range: [-0.04, 1]
-          guides: [{label: chance, value: 0.9, below: true}]
+          guides: [{label: chance, value: 0.9}]
   claims:
     - claim: A network can classify all of its training data correctly
       source: 'Slide "Regularization Methods"'
