@@ -3,3 +3,4 @@ _target_: regexp.models.convnet.ConvNet
 channels: [16, 32, 64, 64, 128, 128]
 kernels: [3, 3, 3, 3, 3, 1]
 strides: [1, 2, 2, 1, 2, 1]
+batch_norm: true

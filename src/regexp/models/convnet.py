@@ -10,7 +10,10 @@ from regexp.stack.fields import Count
 
 
 class ConvNet(nn.Sequential):
-    """Convolution, batch norm and ReLU for each entry of `channels`; an average; a linear layer."""
+    """Applies a convolution, batch norm and ReLU for each entry of `channels`.
+
+    An average over the image and a linear layer follow.
+    """
 
     channels_last = True
 
@@ -21,6 +24,7 @@ class ConvNet(nn.Sequential):
         channels: Sequence[Count],
         kernels: Sequence[Count],
         strides: Sequence[Count],
+        batch_norm: bool = True,
     ) -> None:
         if not len(channels) == len(kernels) == len(strides):
             raise UsageError(
@@ -30,7 +34,8 @@ class ConvNet(nn.Sequential):
         layers: list[nn.Module] = []
         fan_in = image_channels(input_shape)
         for width, kernel, stride in zip(channels, kernels, strides, strict=True):
-            convolution = nn.Conv2d(fan_in, width, kernel, stride, kernel // 2, bias=False)
-            layers += [convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
+            convolution = nn.Conv2d(fan_in, width, kernel, stride, kernel // 2, bias=not batch_norm)
+            norm = [nn.BatchNorm2d(width)] if batch_norm else []
+            layers += [convolution, *norm, nn.ReLU(inplace=True)]
             fan_in = width
         super().__init__(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(fan_in, outputs))
