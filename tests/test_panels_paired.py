@@ -55,3 +55,10 @@ def test_changes_of_an_error_are_written_in_points_beside_the_baselines_level():
     axes = drawn(block, {arm: {"test_error": values} for arm, values in errors.items()})
     assert [text.get_text() for text in axes.texts] == ["0.0", "+2.0"]
     assert axes.get_xlabel() == "change in test error from 15.0% (points)"
+
+
+def test_each_bar_may_have_its_own_baseline():
+    arms = {("a", 1): [9, 19], ("a", 2): [1, 2], ("b", 1): [10, 20], ("b", 2): [4, 5]}
+    bars = [{"label": str(lam), "of": {"arm": "a"}, "where": {"lam": lam}} for lam in (1, 2)]
+    axes = drawn({"kind": "bars", "metric": "test_loss", "bars": bars, "than": {"arm": "b"}}, arms)
+    assert [bar.get_width() for bar in axes.patches] == pytest.approx([-1, -3])

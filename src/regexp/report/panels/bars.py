@@ -24,6 +24,8 @@ class Bar:
     label: str
     of: dict[str, Any] = field(default_factory=dict)
     """Selects among the panel's runs, as in a claim."""
+    where: dict[str, Any] = field(default_factory=dict)
+    """Narrows both `of` and the panel's `than`, so that each bar may have its own baseline."""
     metric: str = ""
     """By default, the panel's metric."""
     method: str = ""
@@ -50,10 +52,10 @@ class Bars(Panel):
         """Leaves out a bar that has no runs, or whose runs differ in more than their seed."""
         measured = []
         for bar in self.bars:
-            runs, metric = results.tuned(bar.of), bar.metric or self.metric
+            runs, metric = results.tuned(bar.where | bar.of), bar.metric or self.metric
             if runs.by_seed(metric).empty or runs.varying():
                 continue
-            baseline = results.tuned(self.than) if self.than else None
+            baseline = results.tuned(bar.where | self.than) if self.than else None
             found = change(runs, baseline, metric) if baseline else interval(runs, metric)
             if found.count and "diverged" not in set(runs.runs["status"]):
                 measured.append((bar, found))
