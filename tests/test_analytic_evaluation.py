@@ -101,3 +101,5 @@ def test_the_variance_probe_shows_what_ap2_misses_when_units_are_copies():
     share = (4 * shared + 4 * own) / (16 * shared + 4 * own)
     assert found["layer"].tolist() == [[2, 3]]
     assert found["by_layer_variance_share"][0].tolist() == pytest.approx([1, share], rel=0.05)
+    ends = [found[f"{name}_variance_share"].item() for name in ("first", "output")]
+    assert ends == pytest.approx([1, share], rel=0.05)

@@ -39,6 +39,7 @@ class DropoutVariance(Probe):
         return {
             "layer": torch.tensor([noisy]) + 1,
             "by_layer_variance_share": share,
+            "first_variance_share": share[:, 0],
             "output_variance_share": share[:, -1],
         }
 

@@ -20,6 +20,8 @@ METHOD_COLOURS = {
     **dict.fromkeys(("dropout", "cutout"), VERMILION),
     **dict.fromkeys(("mixup", "mixup_noisy", "fast_dropout", "gradient_noise"), PURPLE),
     **dict.fromkeys(("weight_decay", "input_noise"), SKY),
+    "dropout_no_norm": VERMILION,
+    "analytic_no_norm": GREEN,
     "label_smoothing": YELLOW,
     "early_stopping": INK,
     # These are values of `model.init` and `model.batch_norm`.
