@@ -93,7 +93,7 @@ def test_options_can_be_replaced_added_and_removed(words, chosen):
 
 def test_another_option_keeps_the_recipes_settings_that_it_has_and_drops_the_rest():
     spec = specs("+exp=mixup_cifar dataset=cifar100 model=preact_resnet18")[0]
-    assert spec["dataset"]["train_size"] == 5000
+    assert spec["dataset"]["train_size"] == 1000
     assert "channels" not in spec["model"]
 
 
