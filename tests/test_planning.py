@@ -106,6 +106,7 @@ def test_the_paper_budget_of_mixup_is_the_papers_recipe():
             [60, 120, 180] if is_wide else [100, 150]
         )
         assert (spec["dataset"]["train_size"], spec["dataset"]["val_size"]) == (None, 0)
+        assert (spec["trainer"]["warm_up"], spec["optimizer"]["nesterov"]) == (0, False)
         assert (spec["regularizer"]["l2"]["lam"], spec["regularizer"]["l2"]["biases"]) == (
             1e-4,
             True,
@@ -167,7 +168,8 @@ def test_thirty_overrides_give_a_short_legal_name():
 
 
 def test_seeds_go_outermost_and_numbers_share_a_stack():
-    assert [stack.runs[0].spec["seed"] for stack in plan(SMOKE).stacks] == [0, 0, 0, 1, 1, 1]
+    stacks = plan(f"{SMOKE} arms=[none,dropout,analytic]").stacks
+    assert [stack.runs[0].spec["seed"] for stack in stacks] == [0, 0, 0, 1, 1, 1]
     assert len(plan("regularizer=l2 regularizer.l2.lam=0,1 optimizer.lr=1,2 seed=0,1").stacks) == 1
 
 
