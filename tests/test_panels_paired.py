@@ -62,3 +62,4 @@ def test_each_bar_may_have_its_own_baseline():
     bars = [{"label": str(lam), "of": {"arm": "a"}, "where": {"lam": lam}} for lam in (1, 2)]
     axes = drawn({"kind": "bars", "metric": "test_loss", "bars": bars, "than": {"arm": "b"}}, arms)
     assert [bar.get_width() for bar in axes.patches] == pytest.approx([-1, -3])
+    assert axes.get_xlabel() == "change in test loss"

@@ -97,4 +97,5 @@ class Bars(Panel):
         if not self.than:
             return labeler.axis(metric)
         level = quantity(metric, results.tuned(self.than).by_seed(metric).mean())
-        return f"change in {labeler.key(metric)} from {level}{unit_of_change(metric)}"
+        start = "" if any(bar.where for bar in self.bars) else f" from {level}"
+        return f"change in {labeler.key(metric)}{start}{unit_of_change(metric)}"
