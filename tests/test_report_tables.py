@@ -73,3 +73,12 @@ def test_the_mixup_table_is_as_narrow_as_the_slides_and_fits_a_page():
     )
     assert done.returncode == 0, done.stdout
     assert b"Overfull" not in done.stdout
+
+
+def test_the_full_size_mixup_row_has_no_interval_and_says_how_its_net_differs():
+    results = load_reference(shipped_folder() / "mixup_cifar-gpu")
+    outline = outline_of(results.manifest.report)
+    caption = outline.tables["mixup"].caption(results, outline.labeler)
+    assert "±" not in caption
+    assert "warms up for one epoch" in caption
+    assert [finding.verdict for finding in outline.findings(results)] == ["inconclusive"]

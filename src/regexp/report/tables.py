@@ -86,7 +86,8 @@ class Table:
         """Says what the numbers are, and how ours compare with the published ones."""
         metrics = ", ".join(map(labeler.axis, self.metrics))
         rows = self._our_rows(results)
-        sentences = [f"{metrics[:1].upper()}{metrics[1:]}: mean ± 95% interval."]
+        spread = ": mean ± 95% interval" if results.done["seed"].nunique() > 1 else ""
+        sentences = [f"{metrics[:1].upper()}{metrics[1:]}{spread}."]
         sentences.append(caveat(results, self.metrics))
         trained: dict[str, list[str]] = {}
         for values, parts in rows:
