@@ -54,7 +54,7 @@ report:
       width: 1.35
       panels:
         - {kind: matrix, title: Divergence from the initialization, where: &four {arm: [q1, q2, q3, q10]}, rows: [bregman_1.1, bregman_2, bregman_3, bregman_10], x_label: trained with, y_label: measured with}
-        - {kind: sweep, title: Test error, where: *four, x: arm, y: [test_error]}
+        - {kind: sweep, title: The norms generalize differently, where: *four, x: arm, y: [test_error]}
     mirror_weights:
       title: A q near 1 leaves most weights near zero, and a large q leaves few
       width: 0.8

@@ -41,6 +41,7 @@ report:
     norm_bound:
       title: The bound holds, but says nothing until the data is plentiful
       width: 1.3
+      height: 1.25
       same_y: true
       note: The bound's constant C is recalled from the paper.
       panels:

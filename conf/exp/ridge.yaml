@@ -46,7 +46,7 @@ report:
     ridge:
       title: Ridge regression calms a polynomial of degree 9
       panels:
-        - {kind: fit, where: {arm: polynomial, regularizer.l2.lam: [0, 1.0e-3, 1]}, each: [regularizer.l2.lam]}
+        - {kind: fit, where: {arm: polynomial, regularizer.l2.lam: [0, 1.0e-2, 1]}, each: [regularizer.l2.lam]}
     shrinkage:
       title: As λ grows, the weights shrink, and the test loss falls and then rises
       width: 1.3

@@ -124,7 +124,7 @@ def _draw_eigenvectors(axes: "Axes", origin: np.ndarray, hessian: np.ndarray, si
         tip = origin + size * np.copysign(1, vector[1]) * vector
         arrow = {"arrowstyle": "-|>", "color": VERMILION, "linewidth": 2, "shrinkA": 0}
         axes.annotate("", tuple(tip), tuple(origin), arrowprops=arrow)
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.8}
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         axes.annotate(f"s = {s:.2f}", tuple(tip), c=VERMILION, ha="center", va="bottom", bbox=box)
     axes.plot([], [], color=VERMILION, label="eigenvector, with its curvature s")
 
