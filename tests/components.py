@@ -4,6 +4,7 @@ import pytest
 from support import IMAGES, PLANE, SHORT, knob_of, options
 
 METHODS = [(group, name) for group in ("regularizer", "augmentation") for name in options(group)]
+METHODS.remove(("regularizer", "temperature"))  # It leaves training as it is.
 FAST = "+exp=fast_cifar dataset.stand_in=true dataset.train_size=24 model.widths=[8,8] seed=0"
 LARGE_MODELS = {
     "preact_resnet18": "model.stem=4 model.widths=[4,8] model.blocks=1",

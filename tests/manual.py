@@ -32,6 +32,7 @@ def make_users_files():
     rows.assign(outcome=np.where(rows["age"] > 50, "ill", "well")).to_csv(
         "patients.csv", index=False
     )
+    rows.to_csv("new.csv", index=False)
     for name in ("adult.data", "adult.test"):
         pd.read_csv("patients.csv").to_csv(name, index=False, header=False)
     np.savez("scans.npz", x=generator.random((20, 16, 16)), y=np.arange(20) % 2)
@@ -59,9 +60,8 @@ def test_a_pages_examples_run(page, cli, monkeypatch):
         for line in text.splitlines() if language == "sh" else ():
             program, *words = shlex.split(line.removeprefix("uv run "), comments=True)
             if program == "regexp":
-                assert cli(
-                    shlex.join(words + ["budget=smoke"] * (words[0] in ("train", "compare")))
-                )
+                trains = words[0] in ("train", "compare")
+                assert cli(shlex.join(words + ["budget=smoke"] * trains))
 
 
 def test_the_architecture_page_prints_the_step_as_it_is():

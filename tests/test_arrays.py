@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import DATA
 
 from regexp.config.composer import Composer
 from regexp.config.request import read_requests
@@ -12,7 +11,7 @@ from regexp.datasets.channels import channels_of
 from regexp.datasets.copies import copy_groups
 from regexp.datasets.data import Examples
 from regexp.errors import UsageError
-from regexp.tuning.comparison import Comparison
+from regexp.tuning.preparation import Preparation
 
 GENERATOR = np.random.default_rng(0)
 LABELS = np.arange(40) % 2
@@ -86,9 +85,9 @@ def test_a_given_validation_split_validates_unless_folds_are_asked_for(load):
 def test_a_search_tunes_on_a_given_validation_split_unless_it_is_waived(words, examples):
     np.savez("a.npz", **GIVEN)
     words = ["dataset=npz", "dataset.path=a.npz", "methods=[]", "search.learning_rates=2", *words]
-    comparison = Comparison(read_requests(Composer(root="compare"), words)[0])
-    assert {len(DATA(run.spec).train) for run in comparison.first_round.runs} == examples
-    assert bool(comparison.folds) == ("dataset.val_size=0" in words)
+    design = Preparation(read_requests(Composer(root="compare"), words)[0]).design
+    assert {len(design.pool.rows(each.held_out)[0]) for each in design.splits[None]} == examples
+    assert bool(design.folds) == ("dataset.val_size=0" in words)
 
 
 def test_arrays_that_are_not_used_are_named(load):

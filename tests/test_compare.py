@@ -11,15 +11,19 @@ from support import write
 import regexp
 from regexp.config.composer import Composer
 from regexp.config.request import read_requests
-from regexp.errors import RegexpError
+from regexp.errors import RegexpError, StoppedError
 from regexp.execution import process_pool
+from regexp.execution.observer import Observer
+from regexp.planning.data_cache import DataCache
 from regexp.planning.plan import make_plan
+from regexp.store.store import Store
 from regexp.tuning.comparison import Comparison
-from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
+from regexp.tuning.preparation import Preparation
+from regexp.tuning.space import DECAY, EPOCHS, LR, Axis, Effort, Space
 
 SMALL = [
-    "search={strengths:3,learning_rates:2,rounds:1,round_size:2,seeds:4,validation_rows:30}",
-    "trainer.steps=120",
+    "search={strengths:3,learning_rates:1,decays:[0],rounds:1,round_size:2,seeds:4}",
+    "model.hidden=[16]",
     "report.figures={}",
 ]
 EFFORT = Effort(strengths=4, learning_rates=3, decays=[0, 1e-3], rounds=1, round_size=6)
@@ -43,7 +47,7 @@ def compare(*words):
     [
         Space([], RATES, False),
         Space([STRENGTH], RATES, False),
-        Space([STRENGTH], RATES, True),
+        Space([STRENGTH], RATES, True, epochs=20),
         Space([STRENGTH, Axis("r", 1, 4)], RATES, True),
     ],
 )
@@ -61,51 +65,100 @@ def test_a_winner_on_the_edge_widens_the_grid_up_to_what_is_legal():
     assert min(trial[LR] for trial in new) < 1e-3 / 2
 
 
-def test_compare_finds_the_sparse_penalty_and_its_command_reproduces_the_winner(cli):
-    table("t.csv", 100, signal=3)
-    table("test.csv", 1000, signal=3, seed=1)
-    found = compare(
-        "dataset.test_path=test.csv", "methods=[l1,early_stopping]", "search.validation_rows=100"
+def test_the_rounds_train_for_longer_and_for_shorter():
+    space = Space([STRENGTH], RATES, True, epochs=20)
+    grid = space.grid(EFFORT)
+    first = space.around(grid[0], grid, 3)
+    assert [trial[EPOCHS] for trial in first] == [60, 7, 20]
+    assert [trial[EPOCHS] for trial in space.around(first[0], grid + first, 2)] == [180, 60]
+
+
+@pytest.mark.slow
+def test_every_row_is_tested_once_and_the_sparse_penalty_is_found_and_delivered(cli, monkeypatch):
+    monkeypatch.setattr("regexp.tuning.design.FIRST_ROWS", 30)
+    table("t.csv", 150, signal=3)
+    found = compare("methods=[l1]", "optimizer.lr=0.03")
+    ranking = found.ranking.set_index("method")
+    assert found.winner == ranking.index[0] == "l1"
+    assert found.conclusion.startswith("l1 helps")
+    assert list(ranking.index[-3:]) == ["linear model", "gradient boosting", "constant guess"]
+    assert ranking["test_loss"]["constant guess"] == pytest.approx(np.log(2), abs=0.01)
+    assert ranking["test_loss"]["linear model"] < 0.5
+
+    rows, split, tested, search = (
+        pd.read_csv(path)
+        for path in (
+            "t.csv",
+            *(found.folder / f"{n}.csv" for n in ("split", "predictions", "search")),
+        )
     )
-    best = found.ranking.iloc[0]
-    assert found.winner == best["method"] == "l1"
-    assert best["test_loss_low"] < best["test_loss"] < best["test_loss_high"]
-    assert best["loss_difference_high"] < 0
-    assert found.ranking["trials"].nunique() == 1
-    assert "1 already done, 0 to train" in cli(best["command"].removeprefix("regexp "))
-    search = pd.read_csv(found.folder / "search.csv")
-    assert search["test_loss"].isna().all(), "the search never sees the test set"
-    assert not set(search["seed"]) & set(found.results["seed"])
+    assert tested["row"].tolist() == split["row"].tolist() == list(range(150))
+    assert tested["fold"].tolist() == split["fold"].tolist()
+    assert tested["target"].tolist() == rows["y"].tolist()
+    chances = np.where(rows["y"] == "yes", tested["probability_yes"], tested["probability_no"])
+    assert -np.log(chances).mean() == pytest.approx(ranking["test_loss"]["best in each fold"], 1e-4)
+    assert 0.3 < search["is_complete"].mean() < 0.5, "hopeless trials stop after one fold"
+    assert search["trainer.epochs"].nunique() == 3
+    report = (found.folder / "ranking.md").read_text("utf-8")
+    assert all(words in report for words in ("t.csv", "'y'", "tested once", "l1 helps", "| l2 |"))
+
+    [record, _] = Store("runs").model_runs(found.name)
+    assert record.examples == 150
+    assert record.spec["regularizer"]["temperature"]["value"] == ranking["temperature"]["l1"]
+    for command in (ranking["command"]["l1"].removeprefix("regexp "), f"train from={found.name}"):
+        assert "1 already done, 0 to train" in cli(f"{command} dry_run=true")
     assert "Deleted 0 runs" in cli("runs --clean")
-
-    table("test.csv", 30, signal=0, seed=2)
-    scrambled = compare(
-        "dataset.test_path=test.csv", "methods=[l1,early_stopping]", "search.validation_rows=100"
-    )
-    chosen = ["method", "settings", "val_loss"]
-    pd.testing.assert_frame_equal(scrambled.ranking[chosen], found.ranking[chosen])
-    widths = [
-        (r["test_error_high"] - r["test_error_low"]).min()
-        for r in (scrambled.ranking, found.ranking)
-    ]
-    assert widths[0] > 3 * widths[1], "a small test set widens the interval"
+    assert not list(found.folder.glob(".trials*"))
+    monkeypatch.setattr("regexp.tuning.comparison.train_missing", None)
+    assert compare("methods=[l1]", "optimizer.lr=0.03").conclusion == found.conclusion
 
 
-def test_labels_that_are_noise_have_no_winner():
-    table("t.csv", 300, signal=0)
-    found = compare("methods=[dropout]")
+@pytest.mark.slow
+def test_the_test_set_changes_no_choice_and_a_small_one_widens_the_intervals():
+    table("t.csv", 100, signal=3)
+    rankings = []
+    for rows, signal in ((1000, 3), (30, 0)):
+        table("test.csv", rows, signal, seed=1)
+        words = ["dataset.test_path=test.csv", "methods=[early_stopping]", "trainer.epochs=8"]
+        rankings.append(compare(*words).ranking)
+    chosen = ["method", "settings", "val_loss", "temperature"]
+    pd.testing.assert_frame_equal(rankings[0][chosen], rankings[1][chosen])
+    large, small = ((r["test_error_high"] - r["test_error_low"]).min() for r in rankings)
+    assert small > 3 * large
+
+
+@pytest.mark.slow
+def test_noise_that_each_patient_repeats_has_no_winner_and_an_honest_error():
+    table("t.csv", 40, signal=0)
+    rows = pd.read_csv("t.csv").rename_axis("patient").reset_index().loc[np.arange(200) // 5]
+    rows.assign(x0=np.random.default_rng(1).random(200)).to_csv("t.csv", index=False)
+    words = ["methods=[]", "trainer.epochs=60", "search.rounds=0"]
+    found = compare(*words)
     assert found.winner is None
-    assert found.conclusion.startswith("No winner")
-    assert "better" not in set(found.ranking["verdict"])
+    assert "not clearly better than a constant guess" in found.conclusion
+    assert found.ranking["test_error"].min() > 0.3
+    assert compare(*words, "dataset.group=none").ranking["test_error"].min() < 0.1
 
 
+def test_a_regression_from_a_frame_is_judged_in_its_own_units():
+    x = np.random.default_rng(0).standard_normal((60, 2))
+    frame = pd.DataFrame({"a": x[:, 0], "y": 1000 * x[:, 0] + 100 * x[:, 1]})
+    words = [*SMALL, "methods=[]", "search.metric=mae", "dataset.test_size=30"]
+    words += ["trainer.epochs=2", "optimizer.lr=1e-4"]
+    found = regexp.compare(*words, data=frame, target="y")
+    linear = found.ranking.set_index("method").loc["linear model"]
+    assert 50 < linear["test_mae_low"] < linear["test_mae"] < linear["test_rmse"] < 150
+    assert "The linear model wins" in found.conclusion
+
+
+@pytest.mark.slow
 def test_the_command_line_draws_the_curves_and_for_two_features_the_boundaries(cli):
     table("t.csv", 60, signal=3)
     drop = shlex.quote(f"dataset.drop=[{','.join(f'x{i}' for i in range(2, 20))}]")
     printed = cli(
         f"compare dataset=table dataset.path=t.csv dataset.target=Y {drop} budget=smoke name=c"
     )
-    assert "regexp train" in printed
+    assert "  regexp train from=c\n" in printed
     for name in (
         "ranking.csv",
         "ranking.md",
@@ -117,6 +170,7 @@ def test_the_command_line_draws_the_curves_and_for_two_features_the_boundaries(c
         assert Path("runs/c", name).is_file()
 
 
+@pytest.mark.slow
 def test_mnist_stands_beside_the_published_table(cli):
     printed = cli("compare dataset=mnist budget=smoke report.figures={}")
     assert "dropout+max_norm" in printed
@@ -130,7 +184,8 @@ def test_mnist_stands_beside_the_published_table(cli):
         ("probe=calibration", "own probes"),
         ("optimizer=muon model=linear methods=[]", "Muon steps hidden layers"),
         ("optimizer.lr=1,2", "own sweeps"),
-        ("dataset.withhold_test=false", "own sweeps"),
+        ("dataset.test_folds=3", "own sweeps"),
+        ("search.metric=rmse", "no metric for classes"),
         ("regularizer=dropout", "'methods=[a,b]'"),
         ("search.seed=3", "Did you mean seeds?"),
         ("methods=[crop]", "needs images"),
@@ -144,28 +199,28 @@ def test_a_wrong_comparison_is_refused_before_training(cli, words, message):
     assert not Path("runs").exists()
 
 
-def test_the_trials_vary_the_learning_rate_and_a_pinned_decay_reaches_every_method():
-    words = ["methods=[dropout]", "regularizer.l2.lam=0.003"]
-    plan = Comparison(read_requests(Composer(root="compare"), words)[0]).first_round
-    assert len(plan.runs) == len(plan.manifest.entries), "no two trials are the same run"
+def request(*words):
+    data = ["dataset=table", "dataset.path=t.csv", "dataset.target=y"]
+    return read_requests(Composer(root="compare"), [*data, *words])[0]
+
+
+def test_the_trials_vary_the_learning_rate_share_stacks_and_keep_a_pinned_decay():
+    table("t.csv", 63, signal=3)
+    search = Comparison(request("methods=[dropout]", "regularizer.l2.lam=0.003"))._search()
+    plan = search.trials.plan(search.first_fits(search.grid()))
+    assert len(plan.runs) == 3 * 16 * (10 + 5), "two test folds share each pair of folds"
+    assert len(plan.stacks) == 3 * 2
     with_dropout = [run.spec for run in plan.runs if "dropout" in run.spec["regularizer"]]
-    assert len({spec["optimizer"]["lr"] for spec in with_dropout}) == 3
+    assert len({spec["optimizer"]["lr"] for spec in with_dropout}) == 2
     assert {spec["regularizer"]["l2"]["lam"] for spec in with_dropout} == {0.003}
+    spec = plan.runs[-1].spec
+    assert DataCache()(spec).fingerprint == plan.data(spec).fingerprint, "a job can load it too"
 
 
 def test_early_stopping_keeps_validation_rows_even_if_the_command_sets_none_aside():
     table("t.csv", 60, signal=3)
-    found = compare("methods=[early_stopping]", "dataset.val_size=0", "trainer.steps=10").results
+    found = compare("methods=[early_stopping]", "dataset.val_size=0", "trainer.epochs=2").results
     assert set(found["arm"][found["val_loss"].notna()]) == {"early_stopping"}
-
-
-def comparison(*words, config_dir=None):
-    data = ["dataset=table", "dataset.path=t.csv", "dataset.target=y"]
-    return Comparison(read_requests(Composer(config_dir, "compare"), [*data, *SMALL, *words])[0])
-
-
-def final_plan(planned):
-    return planned._plan_final({name: trials[0] for name, trials in planned._trials.items()})
 
 
 @pytest.mark.parametrize(
@@ -178,32 +233,47 @@ def final_plan(planned):
 )
 def test_the_search_and_the_final_runs_split_off_the_same_test_rows(words):
     table("t.csv", 60, signal=3)
-    planned = comparison("methods=[]", "search.validation_rows=40", *words)
-    specs = [run.spec for plan in (planned.first_round, final_plan(planned)) for run in plan.runs]
-    splits = {(spec["dataset"]["seed"], spec["dataset"]["test_size"]) for spec in specs}
-    assert splits == {(7 if "seed=7" in words else 0, 0.2)}
-    assert "tuning sees no test row" in planned.notes[-1]
+    found = compare("methods=[]", "budget=smoke", *words)
+    specs = [Store("runs").record(run).spec["dataset"] for run in found.results["id"]]
+    assert {(s["seed"], s["test_size"]) for s in specs} == {(7 if "seed=7" in words else 0, 0.2)}
+    assert "tuning sees no test row" in found.notes[-1]
 
 
 def test_a_file_that_changes_during_the_search_gives_no_ranking():
     table("t.csv", 60, signal=3)
-    planned = comparison("methods=[]")
+    planned = Comparison(request(*SMALL, "methods=[]", "budget=smoke"))
     table("t.csv", 60, signal=3, seed=1)
-    with pytest.raises(RegexpError, match="test set has changed"):
-        final_plan(planned)
+    with pytest.raises(RegexpError, match="data has changed"):
+        planned.run(Observer())
 
 
-def test_every_plan_has_the_precision_and_the_device_of_the_plain_run(monkeypatch):
+def test_a_stopped_comparison_goes_on_with_the_trials_that_it_has(monkeypatch, cli):
+    def stop(*_):
+        raise StoppedError
+
+    table("t.csv", 60, signal=3)
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
+        patch.setattr("regexp.tuning.comparison.assess", stop)
+        compare("methods=[]", "budget=smoke", "name=c")
+    assert "Deleted 0" in cli("runs --clean")
+    assert "not finished" in cli("export name=c", 2)
+    trained = []
+    monkeypatch.setattr(Observer, "finished", lambda _, stack: trained.extend(stack.runs))
+    compare("methods=[]", "budget=smoke", "name=c")
+    assert [run.id for run in trained] == [run.id for run in Store("runs").model_runs("c")]
+    assert Store("runs").names(replaced=True) == ["c"]
+
+
+def test_every_run_has_the_precision_and_the_device_of_the_plain_run(monkeypatch):
     def choosing_fp64_once(request, data):
-        monkeypatch.setattr("regexp.tuning.comparison.make_plan", make_plan)
+        monkeypatch.setattr("regexp.tuning.preparation.make_plan", make_plan)
         plan = make_plan(request, data)
         plan.runs[0].spec["trainer"].update(precision="fp64", device="cpu")
         return plan
 
-    monkeypatch.setattr("regexp.tuning.comparison.make_plan", choosing_fp64_once)
+    monkeypatch.setattr("regexp.tuning.preparation.make_plan", choosing_fp64_once)
     table("t.csv", 60, signal=3)
-    planned = comparison("methods=[]", "trainer.precision=auto")
-    for run in (*planned.first_round.runs, *final_plan(planned).runs):
+    for run in Preparation(request("methods=[]", "trainer.precision=auto")).template.runs:
         assert (run.spec["trainer"]["precision"], run.spec["trainer"]["device"]) == ("fp64", "cpu")
 
 
@@ -218,7 +288,7 @@ def test_a_default_method_that_the_model_cannot_take_is_left_out_unless_it_was_a
     assert "needs images" in cli(f"{line} 'methods=[l1,crop]'", 2)
     found = compare("default_methods.classes=[crop]", "budget=smoke", "search.rounds=0")
     assert "crop is left out" in found.notes[-1]
-    assert set(found.ranking["method"]) == {"none", "l2"}
+    assert set(found.results["arm"]) == {"none", "l2"}
 
 
 def test_the_scores_of_examples_need_no_test_set():
@@ -232,7 +302,7 @@ def test_the_scores_of_examples_need_no_test_set():
 @pytest.mark.slow
 def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch):
     table("t.csv", 60, signal=3)
-    words = ["methods=[dropout,l1]", "search.seeds=2", "trainer.steps=20"]
+    words = ["methods=[dropout,l1]", "dataset.test_size=0.2", "trainer.steps=20"]
     alone = compare(*words, "runs_dir=alone").ranking
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     monkeypatch.setattr(torch, "set_num_threads", lambda _: None)

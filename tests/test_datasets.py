@@ -18,6 +18,7 @@ from support import DATA, specs
 import regexp
 from regexp.datasets.cifar import CIFAR10, CIFAR100
 from regexp.datasets.cifar_formats import parse_cifar, parse_pickle, parse_records
+from regexp.datasets.data import RowIndex
 from regexp.datasets.esl import ESL
 from regexp.datasets.mnist import MNIST, parse_idx
 from regexp.datasets.sources import DamagedDataError, data_folder, fingerprint
@@ -33,9 +34,9 @@ def data(line):
 
 
 def split(strata, seed=0, train_size=None, val_size=0.2, folds=None, fold=0, groups=None):
-    return split_rows(
-        np.array(strata), np.random.default_rng(seed), train_size, val_size, folds, fold, groups
-    )
+    index = None if groups is None else RowIndex(np.arange(len(groups)), groups)
+    generator = np.random.default_rng(seed)
+    return split_rows(np.array(strata), generator, train_size, val_size, folds, fold, index)
 
 
 def test_splits_are_stratified_disjoint_seeded_and_nested():

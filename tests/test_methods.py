@@ -143,11 +143,5 @@ def test_stochastic_depth_is_refused_where_it_could_do_nothing():
 def test_compare_takes_all_three():
     words = ["dataset=mnist", "budget=smoke", *RESNET.split(), "report.figures={}"]
     found = regexp.compare(*words, "methods=[sam,weight_average,stochastic_depth]")
-    assert set(found.ranking["method"]) == {
-        "none",
-        "l2",
-        "sam",
-        "weight_average",
-        "stochastic_depth",
-    }
+    assert set(found.results["arm"]) == {"none", "l2", "sam", "weight_average", "stochastic_depth"}
     assert set(found.results["status"]) == {"done"}

@@ -189,9 +189,9 @@ def test_biases_and_batch_norm_are_not_decayed(model):
 
 def test_the_clean_training_loss_is_the_same_under_every_method():
     line = "dataset=mnist dataset.stand_in=true model.hidden=[4] optimizer.lr=0 trainer.epochs=1"
-    choices = [f"regularizer={name}" for name in options("regularizer")] + [
-        "augmentation=[mixup,crop]"
-    ]
+    choices = [f"regularizer={name}" for name in options("regularizer")]
+    choices.remove("regularizer=analytic_dropout")  # It is evaluated with AP2.
+    choices.append("augmentation=[mixup,crop]")
     losses = [
         trained(f"{line} {choice}")[1].metrics["train_loss"].item() for choice in ["", *choices]
     ]

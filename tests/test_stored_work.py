@@ -119,10 +119,10 @@ def test_a_folder_of_the_users_own_is_not_written_over(cli, file):
 
 
 @pytest.mark.slow
-def test_cleaning_spares_the_trials_of_a_comparison_that_reuses_a_name(cli, monkeypatch):
+def test_cleaning_spares_the_runs_of_a_comparison_that_reuses_a_name(cli, monkeypatch):
     train("name=c")
     with monkeypatch.context() as patch:
-        patch.setattr("regexp.tuning.comparison.execute", interrupt)
+        patch.setattr("regexp.tuning.comparison.assess", interrupt)
         cli(f"compare {' '.join(SEARCH)}", 1)
     assert len(Store("runs").run_ids()) > 1
     assert "Deleted 0" in cli("runs --clean")

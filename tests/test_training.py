@@ -141,7 +141,7 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     stack = learner("model=linear probe=calibration", data)
     stack.network.state_dict()["0.bias"][0] = torch.tensor([0.9, 0.1]).log()
     found = stack.components("probe")["calibration"].measure(stack, None)
-    assert found["test_ece"] == pytest.approx(0.2)
+    assert found["test_ece"].item() == pytest.approx(0.2)
 
 
 def test_float64_stays_off_apples_gpu(monkeypatch):

@@ -10,6 +10,9 @@ decimal: auto  # point or comma
 sheet: null
 header: auto  # whether the file has a row of names
 missing: auto  # numbers that mean a missing value, such as [-1]
+group: auto  # the column whose rows stay together in every split, or none
+time: auto  # the column by which every split trains on the past, or none
+keep: []  # columns to keep although they look like a group or like the target
 train_size: null
 val_size: 0.2
 test_size: 0.2

@@ -4,6 +4,7 @@ epochs: null  # null: enough for `steps`, and at least 10
 steps: 2000
 batch_size: 128  # null: the whole training set
 loss: auto  # cross_entropy, squared, hinge or exponential
+class_weight: none  # balanced: every class counts the same in the loss, however rare
 schedule: constant  # linear, cosine, one_cycle or steps
 milestones: [0.5, 0.75]  # for steps: the fractions of the run at which lr falls tenfold
 warm_up: 0.0  # the fraction of the run over which lr first rises from zero

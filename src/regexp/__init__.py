@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from regexp.api import Experiment, compare, load_model, load_results, train
     from regexp.errors import RegexpError, UsageError
-    from regexp.prediction import TrainedModel
+    from regexp.prediction.model import TrainedModel
 
 _HOMES = {
     **dict.fromkeys(["Experiment", "compare", "load_model", "load_results", "train"], "api"),
     **dict.fromkeys(["RegexpError", "UsageError"], "errors"),
-    "TrainedModel": "prediction",
+    "TrainedModel": "prediction.model",
 }
 __all__ = [
     "Experiment",

@@ -14,8 +14,11 @@ from regexp.execution.experiment import execute, raise_failures
 from regexp.execution.observer import Observer
 from regexp.planning.duration import long_wait
 from regexp.planning.plan import make_plan
-from regexp.prediction import TrainedModel
+from regexp.prediction.model import TrainedModel
+from regexp.prediction.saved import saved_runs
+from regexp.quoting import quoted
 from regexp.report.output import Output, claims_table
+from regexp.store.frames import save_frame
 from regexp.store.store import Store
 from regexp.tuning.comparison import Comparison
 
@@ -24,6 +27,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Experiment:
+    name: str
+    """`load_model` and `load_results` take it."""
     folder: Path
     results: pd.DataFrame
     """The table of results.csv, with a row for each run."""
@@ -39,18 +44,30 @@ class Experiment:
     """What was made of the data, and which columns or default methods were left out."""
 
 
-def train(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
-    plan = make_plan(_request("train", overrides, config_dir))
+def train(
+    *overrides: str,
+    data: pd.DataFrame | None = None,
+    target: str | None = None,
+    config_dir: Path | str | None = None,
+) -> Experiment:
+    """Trains an experiment or a sweep. `data` is a table to train on, and `target` its column."""
+    plan = make_plan(_request("train", overrides, data, target, config_dir))
     if warning := long_wait(plan):
         log.warning(warning)
     return _experiment(execute(plan, Observer()), plan.notes)
 
 
-def compare(*overrides: str, config_dir: Path | str | None = None) -> Experiment:
-    comparison = Comparison(_request("compare", overrides, config_dir))
-    if warning := long_wait(comparison.first_round, "The first round of trials"):
+def compare(
+    *overrides: str,
+    data: pd.DataFrame | None = None,
+    target: str | None = None,
+    config_dir: Path | str | None = None,
+) -> Experiment:
+    """Finds which regularizer helps, and trains the recommended setting on all rows."""
+    comparison = Comparison(_request("compare", overrides, data, target, config_dir))
+    if warning := comparison.long_wait():
         log.warning(warning)
-    return _experiment(comparison.run(Observer()), comparison.notes)
+    return _experiment(comparison.run(Observer()), comparison.prepared.notes)
 
 
 def load_results(name: str | None = None, runs_dir: Path | str = "runs") -> pd.DataFrame:
@@ -64,28 +81,46 @@ def load_results(name: str | None = None, runs_dir: Path | str = "runs") -> pd.D
 
 
 def load_model(
-    *runs: str,
+    *names: str | Path,
     runs_dir: Path | str = "runs",
     config_dir: Path | str | None = None,
     device: str = "cpu",
 ) -> TrainedModel:
-    """Loads a run's trained model by its id. Several ids give an ensemble that averages them."""
-    if not runs or not all(isinstance(run, str) for run in runs):
-        raise UsageError("Give ids from the results' column `id`, as in load_model(*ids).")
-    return TrainedModel(Store(runs_dir), runs, Path(config_dir) if config_dir else None, device)
+    """Loads a model by its comparison's or experiment's name, its run's id, or its file.
+
+    Several give an ensemble that averages them.
+    """
+    if not names or not all(isinstance(name, str | Path) for name in names):
+        raise UsageError("Give a name, a model file, or ids as in load_model(*results['id']).")
+    store, folder = Store(runs_dir), Path(config_dir) if config_dir else None
+    runs = [run for name in names for run in saved_runs(str(name), store, folder)]
+    return TrainedModel(runs, folder, device)
 
 
-def _request(root: str, overrides: tuple[str, ...], config_dir: Path | str | None) -> Request:
-    request, *others = read_requests(Composer(config_dir, root), overrides)
+def _request(
+    root: str,
+    overrides: tuple[str, ...],
+    data: pd.DataFrame | None,
+    target: str | None,
+    config_dir: Path | str | None,
+) -> Request:
+    composer = Composer(config_dir, root)
+    words = [] if target is None else [f"dataset.target={quoted(str(target))}"]
+    request, *others = read_requests(composer, [*words, *overrides])
     if others or request.dry_run:
         raise UsageError("From Python, give one experiment and one budget a call, and no dry_run.")
-    return request
+    if data is None:
+        return request
+    path = save_frame(data, request.config["runs_dir"])
+    words = ["dataset=table", f"dataset.path={quoted(str(path))}", *words]
+    return read_requests(composer, [*words, *overrides])[0]
 
 
 def _experiment(output: Output, notes: list[str]) -> Experiment:
     results, ranking = output.results, output.outline.ranking
     raise_failures([results])
     return Experiment(
+        name=results.manifest.name,
         folder=output.folder,
         results=results.table(),
         curves=results.curves(),

@@ -122,7 +122,7 @@ def _blocks(results: Results, rows: np.ndarray, name: str) -> np.ndarray | None:
             found[row] = results.arrays(runs[row]).get(name)
     if not all(isinstance(each, np.ndarray) for each in found.values()):
         return None
-    if len(shapes := {np.shape(each) for each in found.values()} or {(1,)}) > 1:
+    if len(shapes := {np.asarray(each).shape for each in found.values()} or {(1,)}) > 1:
         return None
     # The value that stands for a diverged run does not depend on the test set.
     constant = np.zeros(shapes.pop())

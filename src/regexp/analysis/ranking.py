@@ -1,4 +1,4 @@
-"""The outcome of `compare`: methods ranked by their validation scores, and what beats what."""
+"""The tables of a comparison: methods ranked on validation data, and then the references."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,51 +7,20 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, with_config
 
+from regexp.analysis.conclusion import conclusion, settings_text
+from regexp.analysis.evaluation import BASELINE, DECAY, Candidate, Evaluation, evaluation_of
 from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, NO_VERDICT, REPRODUCED, Judgment
-from regexp.analysis.labels import Labeler, number
+from regexp.analysis.metrics import FOR_A_REGRESSION, FOR_CLASSES, METRICS
 from regexp.analysis.published import closeness
 from regexp.analysis.results import Results
-from regexp.analysis.statistics import estimate_on_sample, wilson_interval
+from regexp.analysis.statistics import wilson_interval
+from regexp.analysis.verdicts import BETTER, EQUIVALENT, WORSE, Verdicts
 
-BASELINE, DECAY = "none", "l2"
 RANKING_NOTE = (
-    "Ranked on validation data. In brackets: 95% intervals over both seeds and test examples, for "
-    "each row by itself. Differences are paired."
+    "Methods are ranked on validation data. Every other number is from test rows. In brackets are "
+    "95% intervals over seeds and test rows, for each line by itself. Differences are paired."
 )
-
-
-def trial_scores(trials: Results, method: str) -> pd.DataFrame:
-    """Returns a row for each of a method's trials, with its mean `score` over the folds."""
-    assert trials.manifest.search
-    keys, metric = trials.manifest.search.keys[method], trials.manifest.search.metric
-    runs = trials.runs[trials.runs["arm"] == method]
-    if not keys:
-        return pd.DataFrame({"score": [runs[metric].mean(skipna=False)]})
-    # A trial that diverged on any fold has no score, and so is never chosen.
-    return runs.groupby(keys, sort=False)[metric].mean(skipna=False).rename("score").reset_index()
-
-
-def paired(
-    results: Results, method: str, other: str, array: str = "example_losses"
-) -> tuple[float, float, float]:
-    """Returns the mean and interval of `method`'s test score less that of `other` or "guess"."""
-    ours = _scores(results, method, array)
-    theirs = _scores(results, *((method, "guess_losses") if other == "guess" else (other, array)))
-    if ours is None or theirs is None or ours.shape != theirs.shape:
-        return np.nan, np.nan, np.nan
-    found = estimate_on_sample(ours - theirs)
-    return found.mean, found.low, found.high
-
-
-def _scores(results: Results, method: str, array: str) -> np.ndarray | None:
-    """Returns the scores [seed, example] if every seed is done."""
-    if (method, array) not in results.worked_out:
-        part = results.where({"arm": method})
-        scores = part.stacked(array)
-        is_whole = scores is not None and len(scores) == len(part.runs)
-        results.worked_out[method, array] = np.asarray(scores, float) if is_whole else None
-    found: np.ndarray | None = results.worked_out[method, array]
-    return found
+ENDS = ("", "_low", "_high")
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -63,156 +32,132 @@ class Ranking:
 
     def table(self, results: Results) -> pd.DataFrame:
         """Returns the rows of ranking.csv."""
-        if repr(self) not in results.worked_out:
-            results.worked_out[repr(self)] = self._table(results)
-        table: pd.DataFrame = results.worked_out[repr(self)]
-        return table.copy()
-
-    def _table(self, results: Results) -> pd.DataFrame:
-        search, trials = results.manifest.search, results.trials()
-        assert search
-        rows = []
-        for method, keys in search.keys.items():
-            scores, final = trial_scores(trials, method), results.where({"arm": method})
-            row = {"method": method, search.metric: scores["score"].min(), "trials": len(scores)}
-            if len(final.done):
-                row |= {key: final.done[key].iloc[0] for key in keys}
-                row |= {"settings": " ".join(f"{key}={row[key]:g}" for key in keys)}
-            row |= _test_scores(results, method) | {"verdict": _verdict(results, method)}
-            row["beats_l2"] = bool(paired(results, method, DECAY)[2] < 0)
-            row |= (
-                {"published_error": self.published[method] / 100}
-                if method in self.published
-                else {}
-            )
-            rows.append(row | {"command": final.first().command if len(final.done) else ""})
-        table = pd.DataFrame(rows).sort_values(search.metric, kind="stable", ignore_index=True)
+        verdicts = Verdicts(evaluation_of(results))
+        rows = [self._row(each, verdicts, results.is_smoke) for each in _in_order(verdicts)]
+        table = pd.DataFrame(rows)
         tuned = [key for key in table if "." in str(key)]
         return table[[*(key for key in table if key not in tuned), *tuned]].assign(
             rank=table.index + 1
         )
 
+    def _row(self, candidate: Candidate, verdicts: Verdicts, is_smoke: bool) -> dict[str, Any]:
+        name, evaluation = candidate.name, verdicts.evaluation
+        row: dict[str, Any] = {
+            "method": name,
+            "kind": candidate.kind,
+            **{f"val_{metric}": value for metric, value in candidate.validation.items()},
+            "trials": candidate.trials,
+            "settings": " ".join(f"{key}={value:g}" for key, value in candidate.settings.items()),
+            "temperature": candidate.temperature,
+            **_test_scores(evaluation, name),
+            "verdict": NO_VERDICT if is_smoke else verdicts.of(candidate),
+            "beats_l2": verdicts.beats_decay(name),
+            "recommended": candidate is verdicts.recommended,
+            "command": candidate.command,
+        }
+        if name in self.published:
+            row["published_error"] = self.published[name] / 100
+        return row | (candidate.settings if candidate.kind == "method" else {})
+
     def readable(self, results: Results) -> pd.DataFrame:
-        assert results.manifest.search
-        search, labeler, lines = results.manifest.search, Labeler({}), []
-        classifies = results.done.empty or bool(results.first_data()[1]["classes"])
-        for row in self.table(results).to_dict("records"):
-            keys = [key for key in search.keys[row["method"]] if pd.notna(row.get(key))]
-            short = {
-                key: key.removeprefix("regularizer.").removeprefix("augmentation.") for key in keys
-            }
+        verdicts, lines = Verdicts(evaluation := evaluation_of(results)), []
+        key, metric = evaluation.metric, verdicts.metric
+        others = FOR_CLASSES[1:] if evaluation.classifies else FOR_A_REGRESSION[2:]
+        typical = {name: evaluation.estimate(BASELINE, name).mean for name in METRICS}
+
+        def cell(row: dict[str, Any], column: str, name: str, ends: tuple[str, ...] = ENDS) -> str:
+            values = [row.get(column + end, np.nan) for end in ends]
+            signed = column.endswith("_difference")
+            mean, *interval = (METRICS[name].text(v, typical[name], signed) for v in values)
+            if np.isnan(values[0]) or (signed and row["method"] == BASELINE):
+                return ""
+            has_interval = interval and not np.isnan(values[-1])
+            return f"{mean} [{', '.join(interval)}]" if has_interval else mean
+
+        for candidate in _in_order(verdicts):
+            row = self._row(candidate, verdicts, results.is_smoke)
             line = {
-                "method": row["method"],
-                "settings": " ".join(
-                    f"{short[k].removeprefix('optimizer.')}={row[k]:g}" for k in keys
-                ),
-                labeler.key(search.metric): f"{row[search.metric]:.3f}",
-                "test loss": _with_interval(row, "test_loss", "{:.3f}"),
-                "test error" if classifies else "unexplained": _with_interval(
-                    row, "test_error", "{:.1%}"
-                ),
-                f"loss − {BASELINE}": _with_interval(row, "loss_difference", "{:+.3f}"),
-                "verdict": row["verdict"],
+                "method": candidate.name,
+                "settings": settings_text(candidate),
+                "validation": cell(row, f"val_{key}", key, ENDS[:1]),
+                f"test {metric.label}": cell(row, f"test_{key}", key),
+                f"minus {BASELINE}": cell(row, f"{key}_difference", key),
             }
+            for name in (name for name in others if name != key and not np.isnan(typical[name])):
+                line[METRICS[name].label.removesuffix(" of the rare class")] = cell(
+                    row, f"test_{name}", name, ENDS[:1]
+                )
             # Each method has L2 decay beside it, which may be all of its gain.
-            if row["verdict"] == "better" and row["method"] != DECAY and not row["beats_l2"]:
-                line["verdict"] = f"better, but may be just its {DECAY}"
+            is_own = candidate.kind != "method" or candidate.name == DECAY or row["beats_l2"]
+            doubt = f", but may be just its {DECAY}" * (row["verdict"] == BETTER and not is_own)
+            line["verdict"] = row["verdict"] + doubt
             if self.published:
-                line[self.source] = self._published_cell(results, row["method"])
+                line[self.source] = self._published_cell(evaluation, candidate, results.is_smoke)
             lines.append(line)
         return pd.DataFrame(lines)
 
-    def _published_cell(self, results: Results, method: str) -> str:
-        if not (known := self.published.get(method)):
+    def _published_cell(self, evaluation: Evaluation, candidate: Candidate, is_smoke: bool) -> str:
+        if not (known := self.published.get(candidate.name)):
             return ""
-        errors = None if results.is_smoke else _scores(results, method, "example_errors")
-        if errors is None:
+        if is_smoke or not candidate.scores:
             return f"{known:.2f}%"
-        return f"{known:.2f}%, {closeness('test_error', estimate_on_sample(errors), known / 100)}"
+        ours = evaluation.estimate(candidate.name, "error")
+        return f"{known:.2f}%, {closeness('test_error', ours, known / 100)}"
 
     def findings(self, results: Results) -> list[Judgment]:
-        verdicts = {"better": REPRODUCED, "worse": CONTRADICTED, NO_VERDICT: NO_VERDICT}
-        return [
-            Judgment(
-                f"{row['method']} has a lower test loss than no regularizer",
-                verdicts.get(row["verdict"], INCONCLUSIVE),
-                f"{_with_interval(row, 'loss_difference', '{:+.3f}')}: {row['verdict']}.",
-                value=row["loss_difference"],
-                low=row["loss_difference_low"],
-                high=row["loss_difference_high"],
-                seeds=len(results.where({"arm": row["method"]}).done),
+        verdicts, found = Verdicts(evaluation := evaluation_of(results)), []
+        names = {BETTER: REPRODUCED, WORSE: CONTRADICTED, EQUIVALENT: CONTRADICTED}
+        for method in (each for each in verdicts.methods if each.name != BASELINE):
+            change = evaluation.estimate(method.name, evaluation.metric, than=BASELINE)
+            verdict = NO_VERDICT if results.is_smoke else verdicts.of(method)
+            judgment = Judgment(
+                f"{method.name} has a better test {verdicts.metric.label} than no regularizer",
+                NO_VERDICT if results.is_smoke else names.get(verdict, INCONCLUSIVE),
+                f"{change.mean:+.3g} [{change.low:+.3g}, {change.high:+.3g}]: {verdict}.",
+                value=change.mean,
+                low=change.low,
+                high=change.high,
+                seeds=change.count,
             )
-            for row in self.table(results).to_dict("records")
-            if row["method"] != BASELINE
-        ]
+            found.append(judgment)
+        return found
 
     def winner(self, results: Results) -> str | None:
-        """Returns the method that is best on validation data, if the test set bears it out."""
-        best = self.table(results).iloc[0]
-        return str(best["method"]) if best["verdict"] == "better" else None
+        """Returns the recommended method, if the test rows bear out that it helps."""
+        verdicts = Verdicts(evaluation_of(results))
+        helps = verdicts.outcome == BETTER and not results.is_smoke
+        return verdicts.recommended.name if helps else None
 
     def conclusion(self, results: Results) -> str:
-        table = self.table(results)
-        best, others = table["method"][0], table["method"][table["verdict"] == "better"]
         if results.is_smoke:
-            return "No winner: a smoke run only shows that the code works."
-        if not any(paired(results, method, "guess")[2] < 0 for method in table["method"]):
-            return (
-                "No winner: no model predicts the test set clearly better than a guess that "
-                "ignores the inputs. Check the target, or get more data."
-            )
-        if table["verdict"][0] != "better":
-            if others.empty:
-                return "No winner: nothing clearly beats the baseline on this test set."
-            return (
-                f"No winner: {best} is best on validation data, but does not clearly beat the "
-                f"baseline on the test set. These do, which is only a hint: {', '.join(others)}."
-            )
-        gain, low, high = (number(-value) for value in paired(results, best, BASELINE))
-        sentence = (
-            f"Winner: {best}. It lowers the test loss by {gain} (95% interval {high} to {low})."
-        )
-        if best == DECAY:
-            return sentence
-        relation = "also beats" if table["beats_l2"][0] else "does not clearly beat"
-        return f"{sentence} It {relation} {DECAY} alone."
+            return "A smoke run only shows that the code works, and has no conclusion."
+        return conclusion(Verdicts(evaluation_of(results)))
 
 
-def _test_scores(results: Results, method: str) -> dict[str, float]:
+def _in_order(verdicts: Verdicts) -> list[Candidate]:
+    others = [each for each in verdicts.evaluation.candidates if each.kind != "method"]
+    return [*verdicts.methods, *others]
+
+
+def _test_scores(evaluation: Evaluation, name: str) -> dict[str, float]:
+    """Returns every test metric. The loss, the error and the search's own have intervals."""
     row: dict[str, float] = {}
-    for name, array in (("loss", "example_losses"), ("error", "example_errors")):
-        mean = low = high = np.nan
-        if (scores := _scores(results, method, array)) is not None:
-            found = estimate_on_sample(scores)
-            mean, low, high = found.mean, max(found.low, 0), found.high
-            if name == "error" and np.isin(scores, [0, 1]).all():
-                least, most = wilson_interval(mean, scores.shape[1])
-                low, high = max(min(low, least), 0), min(max(high, most), 1)
-        difference = paired(results, method, BASELINE, array)
+    for metric in FOR_CLASSES if evaluation.classifies else FOR_A_REGRESSION:
+        found = evaluation.estimate(name, metric)
+        if metric not in ("loss", "error", evaluation.metric):
+            row[f"test_{metric}"] = found.mean
+            continue
+        low, high = found.low if metric == "r2" else max(found.low, 0), found.high
+        if evaluation.classifies and metric != "loss":
+            high = min(high, 1)
+        if evaluation.classifies and metric == "error" and found.count:
+            # With few mistakes or none, their spread says too little about the next sample.
+            least, most = wilson_interval(np.clip(found.mean, 0, 1), evaluation.test_examples)
+            low, high = max(min(low, least), 0), min(max(high, most), 1)
+        change = evaluation.estimate(name, metric, than=BASELINE)
         for column, values in (
-            (f"test_{name}", (mean, low, high)),
-            (f"{name}_difference", difference),
+            (f"test_{metric}", (found.mean, low, high)),
+            (f"{metric}_difference", (change.mean, change.low, change.high)),
         ):
-            row |= dict(zip((column, f"{column}_low", f"{column}_high"), values, strict=True))
+            row |= {column + end: value for end, value in zip(ENDS, values, strict=True)}
     return row
-
-
-def _verdict(results: Results, method: str) -> str:
-    if results.is_smoke:
-        return NO_VERDICT
-    if _scores(results, method, "example_losses") is None:
-        return "no result"
-    if method == BASELINE:
-        return "baseline"
-    # On pure noise a regularizer does beat an overfitted baseline, but only by predicting nothing.
-    if not paired(results, method, "guess")[2] < 0:
-        return "no better than a guess"
-    _, low, high = paired(results, method, BASELINE)
-    return "better" if high < 0 else "worse" if low > 0 else "no clear difference"
-
-
-def _with_interval(row: dict[Any, Any], name: str, form: str) -> str:
-    mean, low, high = (row[f"{name}{end}"] for end in ("", "_low", "_high"))
-    if np.isnan(mean) or low == high == 0:
-        return ""
-    return form.format(mean) + ("" if np.isnan(high) else f" [{form}, {form}]".format(low, high))

@@ -44,20 +44,9 @@ class Results:
         runs = table_of(manifest, records)
         return cls(manifest, runs, records, cache(store.arrays), cache(store.data))
 
-    def trials(self) -> "Results":
-        """Returns the runs of a comparison's search, in place of its final ones."""
-        entries = self.manifest.search.entries if self.manifest.search else []
-        manifest = replace(self.manifest, entries=entries)
-        return replace(self, manifest=manifest, runs=table_of(manifest, self.records))
-
     @cached_property
     def done(self) -> pd.DataFrame:
         return self.runs[self.runs["status"] == "done"]
-
-    @cached_property
-    def worked_out(self) -> dict[Any, Any]:
-        """A place to keep what is slow to derive from these very runs."""
-        return {}
 
     @property
     def is_smoke(self) -> bool:

@@ -1,13 +1,14 @@
 """Means over seeds, with 95% intervals."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-LEVEL = 0.95
+LEVEL, Z = 0.95, 1.959964
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,21 @@ def estimate_on_sample(scores: np.ndarray, level: float = LEVEL) -> Estimate:
     return Estimate(mean, stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance), seeds)
 
 
+def estimate_on_folds(scores: np.ndarray, folds: Sequence[int]) -> Estimate:
+    """Returns the mean of `scores` [seed, block], where the blocks were tested in these folds.
+
+    The blocks of one fold share a tuned model, whose luck shows only between the folds. So the
+    interval is never narrower than the spread of the folds suggests.
+    """
+    found = estimate_on_sample(scores) if len(scores) > 1 else estimate(scores[0])
+    if len(set(folds)) < 2:
+        return found
+    which = np.unique(folds, return_inverse=True)[1]
+    sums = np.bincount(which, scores.mean(0) - found.mean)
+    standard_error = np.sqrt(len(sums) * sums.var(ddof=1)) / len(folds)
+    return replace(found, half_width=max(found.half_width, Z * standard_error))
+
+
 def estimate_ratio(
     above: np.ndarray, below: np.ndarray, level: float = LEVEL
 ) -> tuple[float, float, float]:
@@ -87,7 +103,6 @@ def estimate_ratio(
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
     """Returns the interval for a share of `count` trials, which has width even at a share of 0."""
-    z = 1.959964
-    center, shrink = share + z**2 / (2 * count), 1 + z**2 / count
-    reach = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    center, shrink = share + Z**2 / (2 * count), 1 + Z**2 / count
+    reach = Z * np.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2))
     return (center - reach) / shrink, (center + reach) / shrink

@@ -1,12 +1,14 @@
 """`regexp compare`."""
 
 import argparse
+import shlex
 from typing import TYPE_CHECKING
 
 from regexp.cli.hydra_flags import parse_flags, show_config
 from regexp.config.composer import Composer
 
 if TYPE_CHECKING:
+    from regexp.config.request import Request
     from regexp.report.output import Output
     from regexp.tuning.comparison import Comparison
 
@@ -16,7 +18,9 @@ keys (`--cfg job` prints them all):
   dataset=image_folder dataset.path=FOLDER model=convnet  a folder for each class
   dataset=npz dataset.path=FILE                           arrays x and y
   dataset.test_path=FILE  dataset.task=classification|regression  'dataset.drop=[a,b]'
-  'methods=[l1,dropout,dropout+max_norm]'  search.metric=val_loss|val_error  search.seeds=10
+  dataset.group=COLUMN|none  dataset.time=COLUMN|none  trainer.class_weight=balanced
+  'methods=[l1,dropout,dropout+max_norm]'  search.seeds=5
+  search.metric=loss|error|auc|balanced_accuracy|recall|rmse|mae|r2
   budget=smoke|quick|gpu|paper  dry_run=true  runs_dir=runs  name=NAME\
 """
 
@@ -36,46 +40,44 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
         _print_plan(comparison)
         if not request.dry_run:
             output = comparison.run(ProgressDisplay(lists_stacks=False))
-            _print_ranking(output)
+            _print_ranking(output, request)
             raise_failures([output.results])
 
 
 def _print_plan(comparison: "Comparison") -> None:
     from regexp.cli.announcements import print_device
-    from regexp.tuning.setup import FOLDS
 
-    data, search, folds = comparison.data, comparison.search, comparison.folds
-    task = f"{len(data.classes)} classes" if data.classes else "a regression"
-    shape = " x ".join(map(str, data.train.x.shape[1:]))
-    print(
-        f"{comparison.name}: {len(data.train) + len(data.val):,} examples to train and validate on "
-        f"and {len(data.test):,} to test; {shape} inputs, {task}."
-    )
-    for note in comparison.notes:
+    prepared, search = comparison.prepared, comparison.prepared.search
+    print(f"Name: {prepared.name}", *prepared.design.description(prepared.dataset), sep="\n")
+    for note in prepared.notes:
         print(f"Note: {note}")
     trials = search.effort.grid_size + search.rounds * search.round_size
-    print(
-        f"Methods: {', '.join(method.name for method in comparison.methods)}. Each gets {trials} "
-        f"trials, on {f'{folds} of {FOLDS} folds' if folds else 'the validation split'}.",
-        flush=True,
-    )
-    print_device(comparison.first_round, "The first round of trials")
-    if comparison.plain.request.dry_run:
+    names = ", ".join(method.name for method in prepared.methods)
+    print(f"Methods: {names}. Each gets {trials} trials in a search.")
+    print_device(prepared.template, comparison.long_wait())
+    if prepared.request.dry_run:
         print("Nothing was trained: dry_run=true.")
 
 
-def _print_ranking(output: "Output") -> None:
-    from regexp.analysis.ranking import BASELINE, RANKING_NOTE
+def _print_ranking(output: "Output", request: "Request") -> None:
+    from regexp.analysis.ranking import RANKING_NOTE
     from regexp.cli.display import print_table
     from regexp.cli.summaries import print_files
 
     ranking, results = output.outline.ranking, output.results
     assert ranking
-    table, best = ranking.readable(results), ranking.table(results).iloc[0]
+    table = ranking.readable(results)
     print()
     print_table(list(table.columns), table.to_numpy().tolist())
-    print(f"{RANKING_NOTE}\n\n{ranking.conclusion(results)}")
-    name = "the baseline" if best["method"] == BASELINE else best["method"]
-    print(f"To train {name} as it was tuned:\n  {best['command']}\n")
+    print(f"{RANKING_NOTE}\n\n{ranking.conclusion(results)}\n")
+    name, runs_dir = results.manifest.name, request.config["runs_dir"]
+    place = f" {shlex.quote(f'runs_dir={runs_dir}')}" * (runs_dir != "runs")
+    if folder := request.composer.config_dir:
+        place += f" --config-dir {shlex.quote(str(folder))}"
+    print("The recommended setting is trained. To use it, or to train it with other keys:")
+    print(
+        f"  regexp predict {shlex.quote(f'model={name}')} input=NEW output=predictions.csv{place}"
+    )
+    print(f"  regexp train {shlex.quote(f'from={name}')}{place}\n")
     print(f"Ranking: {output.paths['ranking.csv']}")
     print_files(output)

@@ -17,3 +17,8 @@ def read_keys(words: Iterable[str], known: Iterable[str] | None = None) -> dict[
         is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
         pairs[key] = value[1:-1] if is_quoted else value
     return pairs
+
+
+def required(keys: dict[str, str], *names: str, example: str) -> None:
+    for name in (name for name in names if not keys.get(name)):
+        raise UsageError(f"{name} has no value. Write, for example: {example}")

@@ -14,6 +14,8 @@ from regexp.errors import RegexpError, UsageError, suggestion
 COMMANDS = {
     "train": "train an experiment or a sweep, and draw its figures",
     "compare": "find which regularizer helps on your data, with each one tuned fairly",
+    "predict": "apply a trained model to new rows or images, and write a CSV file",
+    "export": "write a trained model and its preprocessing as one file that runs no code",
     "report": "draw every figure and table again, and the lecture as one page; trains nothing",
     "list": "show the experiments and components that exist",
     "runs": "show what has run; show or clean up single runs",
@@ -25,6 +27,7 @@ examples:
   regexp train +exp=weight_decay_2d regularizer.l2.lam=0,1e-5,2e-4,1e-2 'seed=range(20)'
   regexp train dataset=mnist model=mlp 'regularizer=[l2,dropout]' augmentation=mixup
   regexp compare dataset=table dataset.path=patients.csv dataset.target=outcome
+  regexp predict model=NAME input=new.csv output=predictions.csv
   regexp report
 
 `regexp COMMAND --help` says more. For tab completion: eval "$(regexp -sc install=bash)"\

@@ -6,6 +6,7 @@ from regexp.analysis.labels import Labeler, counted
 from regexp.analysis.results import Results
 from regexp.cli.announcements import print_device
 from regexp.cli.display import print_table
+from regexp.planning.duration import long_wait
 from regexp.planning.plan import Plan
 from regexp.report.output import Output
 from regexp.report.panels.base import evenly
@@ -23,7 +24,7 @@ def print_plan(plan: Plan) -> None:
         f"{total - done:,} to train{stacks}.",
         flush=True,
     )
-    print_device(plan)
+    print_device(plan, long_wait(plan))
     for note in plan.notes:
         print(f"Note: {note}")
     for group, names in plan.replaced.items():

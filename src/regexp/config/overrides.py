@@ -85,7 +85,7 @@ def _parse(line: str, origin: Origin, parser: OverridesParser) -> Override:
 def _with_quoted_text(line: str) -> str:
     """Quotes a path or a name, since Hydra takes accents and brackets only inside quotes."""
     key, _, value = line.partition("=")
-    is_text = key.endswith(("path", "target", "_dir", "name", "sheet"))
+    is_text = key.endswith(("path", "target", "_dir", "name", "sheet", ".group", ".time"))
     if is_text and value not in ("", "null") and value[0] not in "'\"[" and "${" not in value:
         return f"{key}={quoted(value)}"
     return line

@@ -14,7 +14,7 @@ from regexp.config.composer import COMPONENT_GROUPS, Composer, Config
 from regexp.config.overrides import Origin, Override, parse
 from regexp.errors import UsageError
 from regexp.report.style import StyleName
-from regexp.store.store import RESERVED_NAMES
+from regexp.store.store import RESERVED_NAMES, Store
 
 RUN_KEYS = ("seed", "arms", *COMPONENT_GROUPS)
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -72,6 +72,7 @@ class Request:
 
 def read_requests(composer: Composer, arguments: Sequence[str]) -> list[Request]:
     """Returns one request, or several if the command sweeps over experiments or budgets."""
+    arguments = _with_stored_settings(composer, arguments)
     own_keys = set(composer.compose([])) - {"choices", *RUN_KEYS}
     groups = set(composer.loader.list_groups("")) - {"hydra", *COMPONENT_GROUPS}
     overlays, settings, overrides, launcher = {}, [], [], []
@@ -92,6 +93,18 @@ def read_requests(composer: Composer, arguments: Sequence[str]) -> list[Request]
     if len(requests) > 1 and requests[0].config["name"]:
         raise UsageError("One name cannot serve several experiments or budgets. Leave it out.")
     return requests
+
+
+def _with_stored_settings(composer: Composer, arguments: Sequence[str]) -> Sequence[str]:
+    """Replaces `from=NAME` by the overrides that trained that model. The others then win."""
+    given = [word for word in arguments if word.startswith(("from=", "runs_dir="))]
+    keys = {key: value.strip("'\"") for key, _, value in (word.partition("=") for word in given)}
+    if "from" not in keys or composer.root != "train":
+        return arguments
+    store = Store(keys.get("runs_dir") or composer.compose([])["runs_dir"])
+    words = shlex.split(store.model_runs(keys["from"])[0].command)[2:]
+    own = words[: words.index("--config-dir")] if "--config-dir" in words else words
+    return [*own, *(word for word in arguments if not word.startswith("from="))]
 
 
 def _request(

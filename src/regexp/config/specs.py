@@ -1,7 +1,7 @@
 """A run's spec: its composed config with every component's settings checked and filled in."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from omegaconf import OmegaConf
@@ -35,17 +35,14 @@ OTHER_NAMES = {"lambda": "lam", "p": "rate", "learning_rate": "lr", "seeds": "se
 
 def components(config: Config) -> Iterator[tuple[str, Settings]]:
     """Yields each component's key and settings."""
-    for group in SINGLE_GROUPS:
-        yield group, config[group]
+    yield from ((group, config[group]) for group in SINGLE_GROUPS if group in config)
     for group in MULTIPLE_GROUPS:
-        for name, settings in config[group].items():
+        for name, settings in config.get(group, {}).items():
             yield f"{group}.{name}", settings
 
 
-def import_components(config: Config, groups: Collection[str] = BASES) -> None:
+def import_components(config: Config) -> None:
     for key, settings in components(config):
-        if key.partition(".")[0] not in groups:
-            continue
         if not isinstance(settings, dict) or TARGET not in settings:
             raise UsageError(f"{key} names no class. Add `_target_: my_file.MyClass` to its YAML.")
         try:

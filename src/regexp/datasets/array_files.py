@@ -42,6 +42,24 @@ def read_pairs(path: Path, for_testing: bool) -> tuple[dict[Split, Pair], list[s
     return pairs, [note] if unused else []
 
 
+def read_inputs(path: Path) -> np.ndarray:
+    """Returns the examples to predict for, from an .npy or an .npz file."""
+    try:
+        file = np.load(path, allow_pickle=False)
+    except (ValueError, zipfile.BadZipFile, EOFError, IsADirectoryError):
+        raise UsageError(
+            f"This model takes arrays, and {path} holds none. Save them with numpy.save."
+        ) from None
+    if isinstance(file, np.ndarray):
+        return np.atleast_1d(file)
+    with file:
+        names = list(file)
+        plain = {name: rest for name, (split, rest) in parse_names(names).items() if not split}
+        if not (name := names[0] if len(names) == 1 else _named(plain, INPUTS)):
+            raise UsageError(f"{path} holds {listed(names) or 'nothing'}. Name the inputs x.")
+        return _array(file, path, name)
+
+
 def _keys_by_split(names: list[str], for_testing: bool) -> dict[Split, tuple[str, str]]:
     if names == ["arr_0", "arr_1"]:  # numpy.savez(path, x, y) gives these names.
         return {"test" if for_testing else "train": (names[0], names[1])}

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, FiniteFloat
 
 from regexp.datasets.data import PLANE_STEPS, Data, Examples, Fitted
@@ -31,8 +33,6 @@ class Corpus:
     notes: tuple[str, ...] = ()
     val: Examples | None = None
     """A validation split that came with the data, and is not in the pool."""
-    groups: np.ndarray | None = None
-    """A number for each row of the pool. Rows that share one stay on one side of a split."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +48,6 @@ class Dataset(ABC):
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: Whole = 0
     """With `folds`, which of them is the validation split."""
-    withhold_test: bool = False
-    """Leave the test split empty, as a search for settings should."""
     standardize: bool | Literal["auto"] = "auto"
     """Give inputs mean 0 and standard deviation 1 over the training split. `auto` means true."""
     mean: Sequence[FiniteFloat] | None = None
@@ -77,16 +75,33 @@ class Dataset(ABC):
         """Turns what a user wants predictions for into raw examples."""
         return np.asarray(rows)
 
+    def input_at(self, path: Path, fitted: Fitted) -> tuple[Any, pd.DataFrame]:
+        """Returns the examples in a file, for `new_examples`, and the columns that name them."""
+        from regexp.datasets.array_files import read_inputs
+
+        x = read_inputs(path)
+        return x, pd.DataFrame({"row": range(len(x))})
+
     def load(self) -> Data:
-        """Splits the corpus, and encodes every split by what the training split shows."""
+        """Splits the corpus, and prepares the splits for a model."""
         corpus = self.corpus()
         generator = np.random.default_rng([self.seed, 1])
         train, val = self.split(corpus, generator)
+        return self.prepared(corpus, train, val, corpus.test, generator)
+
+    def prepared(
+        self,
+        corpus: Corpus,
+        train: Examples,
+        val: Examples,
+        test: Examples,
+        generator: np.random.Generator,
+    ) -> Data:
+        """Adds any label noise, and encodes the splits by what the training split shows."""
         train = self._with_label_noise(train, corpus.classes, generator)
         fitted = self.fit(train)
         if (self.mean or self.std) and "mean" not in fitted:
             raise UsageError("dataset.mean and dataset.std are for images. Leave them out.")
-        test = corpus.test[np.arange(0)] if self.withhold_test else corpus.test
         grid, drawing = self._drawing(corpus, train)
         return Data(
             train=self._encoded(train, fitted),
@@ -106,9 +121,8 @@ class Dataset(ABC):
         pool, strata = corpus.pool, strata_of(corpus.pool, corpus.classes)
         if corpus.val is not None:
             return pool[split_rows(strata, generator, self.train_size, 0, None, 0)[0]], corpus.val
-        train, val = split_rows(
-            strata, generator, self.train_size, self.val_size, self.folds, self.fold, corpus.groups
-        )
+        sizes = self.train_size, self.val_size, self.folds, self.fold
+        train, val = split_rows(strata, generator, *sizes, pool.index)
         return pool[train], pool[val]
 
     def _encoded(self, split: Examples, fitted: Fitted) -> Examples:
@@ -116,7 +130,7 @@ class Dataset(ABC):
         y = y.astype(np.int64 if y.ndim == 1 else np.float32, copy=False)
         x = self.encode(split.x, fitted)
         # A split that needs no encoding stays one object, which all seeds and folds then share.
-        return split if x is split.x and y is split.y else Examples(x, y, split.weight)
+        return split if x is split.x and y is split.y else replace(split, x=x, y=y)
 
     def _with_label_noise(
         self, train: Examples, classes: tuple[str, ...], generator: np.random.Generator
@@ -128,7 +142,7 @@ class Dataset(ABC):
         rows = generator.permutation(len(train))[: round(self.label_noise * len(train))]
         labels = train.y.copy()
         labels[rows] = generator.integers(len(classes), size=len(rows))
-        return Examples(train.x, labels)
+        return replace(train, y=labels)
 
     def _drawing(
         self, corpus: Corpus, train: Examples

@@ -15,6 +15,45 @@ PLANE_STEPS = 96
 
 
 @dataclass(frozen=True, eq=False)
+class RowIndex:
+    """What is known of each example besides its values, for splitting and for reports."""
+
+    names: np.ndarray
+    """Its position in the user's file, or the path of its image."""
+    groups: np.ndarray
+    """A number that it shares with its copies and with the other rows of its subject."""
+    times: np.ndarray | None = None
+
+    @classmethod
+    def plain(cls, count: int) -> "RowIndex":
+        return cls(np.arange(count), np.arange(count))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, rows: np.ndarray) -> "RowIndex":
+        times = None if self.times is None else self.times[rows]
+        return RowIndex(self.names[rows], self.groups[rows], times)
+
+    def __add__(self, other: "RowIndex") -> "RowIndex":
+        times = None if self.times is None else np.r_[self.times, other.times]
+        return RowIndex(np.r_[self.names, other.names], np.r_[self.groups, other.groups], times)
+
+    @cached_property
+    def shared_groups(self) -> np.ndarray | None:
+        """The groups, or None if every row is a group of its own."""
+        return self.groups if len(np.unique(self.groups)) < len(self) else None
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """For each row, the first time of its group."""
+        assert self.times is not None
+        first = np.full(self.groups.max(initial=0) + 1, np.inf)
+        np.minimum.at(first, self.groups, self.times)
+        return np.asarray(first[self.groups])
+
+
+@dataclass(frozen=True, eq=False)
 class Examples:
     """Inputs with their targets. Data sets may share them, so the arrays must not be changed."""
 
@@ -24,12 +63,23 @@ class Examples:
     """Class numbers [example], or soft labels or regression targets [example, output]."""
     weight: np.ndarray | None = None
     """For points of a lattice, their probabilities."""
+    index: RowIndex | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.x[rows], self.y[rows])
+        index = None if self.index is None else self.index[rows]
+        return Examples(self.x[rows], self.y[rows], index=index)
+
+    def __add__(self, other: "Examples") -> "Examples":
+        index = None if self.index is None else self.index + other.rows
+        return Examples(np.r_[self.x, other.x], np.r_[self.y, other.y], index=index)
+
+    @cached_property
+    def rows(self) -> RowIndex:
+        """The index, or one by which the examples are independent and in no order of time."""
+        return RowIndex.plain(len(self)) if self.index is None else self.index
 
     @cached_property
     def fingerprint(self) -> str:

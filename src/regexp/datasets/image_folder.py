@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from regexp.datasets import own, pixels
@@ -74,6 +75,11 @@ class ImageFolder(OwnData):
         paths = [rows] if isinstance(rows, str | Path) else rows
         return _raw_examples([Path(path) for path in paths], self.size)
 
+    def input_at(self, path: Path, fitted: Fitted) -> tuple[Any, pd.DataFrame]:
+        files = sorted(_visible_files(path)) if path.is_dir() else [path]
+        images = [file for file in files if file.suffix.lower() in ENDINGS]
+        return images, pd.DataFrame({"path": list(map(str, images))})
+
 
 def _visible_files(root: Path) -> Iterator[Path]:
     for entry in root.iterdir():
@@ -105,10 +111,14 @@ def _read_folders(
     starts = np.cumsum([len(found) for found in layout.values()])[:-1]
     x = dict(zip(layout, np.split(_raw_examples(paths, size), starts), strict=True))
     splits = {
-        split: Labelled(x[split], np.array([name for _, name in found], object))
+        split: Labelled(
+            x=x[split],
+            targets=np.array([name for _, name in found], object),
+            names=np.array([str(path) for path, _ in found], object),
+        )
         for split, found in layout.items()
     }
-    train = Labelled(x["train"], splits["train"].targets, tuple(notes), splits.get("val"))
+    train = replace(splits["train"], notes=tuple(notes), val=splits.get("val"))
     return train, splits.get("test")
 
 

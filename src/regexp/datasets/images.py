@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -78,8 +78,8 @@ class PublishedImages(Dataset):
     def fit(self, train: Examples) -> Fitted:
         return normalization(self, train.x)
 
-    def load(self) -> Data:
-        data = super().load()
+    def prepared(self, *arguments: Any) -> Data:
+        data = super().prepared(*arguments)
         if not self.autoencode:
             return data
         train, val = _as_own_targets(data.train), _as_own_targets(data.val)

@@ -3,19 +3,22 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
+import pandas as pd
+from pydantic import Field
 
 from regexp.datasets.base import Corpus, Dataset, Size, strata_of
 from regexp.datasets.copies import copy_groups
-from regexp.datasets.data import Examples, Fitted
-from regexp.datasets.splitting import count_of, partition
+from regexp.datasets.data import Examples, Fitted, RowIndex
+from regexp.datasets.folds import fold_numbers, rows_of_folds
+from regexp.datasets.splitting import count_of, hold_out
 from regexp.errors import UsageError, suggestion
-from regexp.stack.fields import Unnamed
+from regexp.stack.fields import Unnamed, Whole
 
 MIN_EXAMPLES, MAX_CLASSES, MAX_NUMBERED_CLASSES = 10, 1000, 20
 MAX_LISTED = 10
@@ -32,14 +35,25 @@ class Labelled:
     notes: tuple[str, ...] = ()
     val: "Labelled | None" = None
     """The validation split that came with these training examples."""
+    names: np.ndarray | None = None
+    """What the user calls each example. By default that is its position."""
+    groups: np.ndarray | None = None
+    """Whom each example is about, as text, which is empty where that is unknown."""
+    times: np.ndarray | None = None
+
+    def __getitem__(self, rows: np.ndarray) -> "Labelled":
+        arrays = {key: each for key, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return replace(self, **{key: array[rows] for key, array in arrays.items()})
+
+    def noting(self, note: str) -> "Labelled":
+        return replace(self, notes=(*self.notes, note))
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """What the user's files hold, whatever the seed: splits by name, and their groups of copies."""
+    """What the user's files hold, whatever the seed."""
 
     splits: dict[str, Examples]
-    groups: dict[str, np.ndarray]
     classes: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -50,6 +64,9 @@ class OwnData(Dataset):
     test_path: Annotated[str | None, Unnamed] = None
     test_size: Size = 0.2
     """How much to set aside for testing, if no test set is given."""
+    test_folds: Annotated[int, Field(ge=2)] | None = None
+    test_fold: Whole = 0
+    """With `test_folds`, which of them is the test set, in place of `test_size`."""
 
     @abstractmethod
     def read(self) -> tuple[Labelled, Labelled | None]:
@@ -60,15 +77,28 @@ class OwnData(Dataset):
 
     def corpus(self) -> Corpus:
         found = _examined(*self.read(), self.path)
-        test_count = count_of(self.test_size, len(found.splits["train"]))
-        pool, groups, test = _with_test_split(found, test_count, self.seed)
-        val, notes = found.splits.get("val"), (*found.notes, _summary(found, test_count))
+        pool, test, val = found.splits["train"], found.splits.get("test"), found.splits.get("val")
+        test_count = count_of(1 / self.test_folds if self.test_folds else self.test_size, len(pool))
+        if self.test_folds:
+            pool, test = self._with_test_fold(found, self.test_folds)
+        elif test is None:
+            pool, test = _with_test_split(found, test_count, self.seed)
+        notes = (*found.notes, _summary(found, test_count))
         if val is not None and (self.folds or not self.val_size):
             key = "dataset.folds" if self.folds else "dataset.val_size=0"
             notes += (f"With {key}, the given validation split joins the training examples.",)
-            pool = Examples(np.concatenate([pool.x, val.x]), np.concatenate([pool.y, val.y]))
-            groups, val = np.concatenate([groups, found.groups["val"]]), None
-        return Corpus(pool, test, found.classes, notes=notes, val=val, groups=_if_any(groups))
+            pool, val = pool + val, None
+        return Corpus(pool, test, found.classes, notes=notes, val=val)
+
+    def _with_test_fold(self, found: Found, folds: int) -> tuple[Examples, Examples]:
+        if len(found.splits) > 1 or self.test_fold >= folds:
+            raise UsageError(
+                "dataset.test_folds needs data with no given validation or test set, and a "
+                "dataset.test_fold below it. Folds count from 0."
+            )
+        examples, numbers = found.splits["train"], _fold_numbers(found, folds, self.seed)
+        pool, test = rows_of_folds(numbers, examples.rows, [self.test_fold])
+        return examples[pool], examples[test]
 
 
 @lru_cache(maxsize=2)
@@ -84,10 +114,31 @@ def _examined(main: Labelled, test: Labelled | None, path: str) -> Found:
         name: each for name, each in [("train", main), ("val", main.val), ("test", test)] if each
     }
     splits = {name: _examples(each, classes, name) for name, each in given.items()}
-    starts = np.cumsum([len(split) for split in splits.values()])[:-1]
-    groups = dict(zip(splits, np.split(copy_groups(list(splits.values())), starts), strict=True))
-    file_notes = [note for each in given.values() for note in each.notes]
-    return Found(splits, groups, classes, (*file_notes, *class_notes, *_notes_on_copies(groups)))
+    copies, starts = copy_groups(list(splits.values())), np.cumsum(list(map(len, splits.values())))
+    notes = [note for each in given.values() for note in each.notes] + class_notes
+    if main.times is not None:  # A row that recurs later is just what the model will meet.
+        copies = np.arange(len(copies))
+    notes += _notes_on_copies(dict(zip(splits, np.split(copies, starts[:-1]), strict=True)))
+    groups = np.split(_joined_groups(copies, list(given.values())), starts[:-1])
+    for (name, each), numbers in zip(given.items(), groups, strict=True):
+        names = np.arange(len(each.x)) if each.names is None else each.names
+        splits[name] = replace(splits[name], index=RowIndex(names, numbers, each.times))
+    return Found(splits, classes, tuple(notes))
+
+
+def _joined_groups(copies: np.ndarray, splits: Sequence[Labelled]) -> np.ndarray:
+    """Numbers the groups of rows that are linked, as copies or by a subject."""
+    if all(each.groups is None for each in splits):
+        return copies
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    parts = [np.full(len(e.x), "", object) if e.groups is None else e.groups for e in splits]
+    subjects = np.concatenate(parts)
+    known, nodes = subjects != "", copies.max() + 1 + len(copies)
+    links = copies[known], copies.max() + 1 + pd.factorize(subjects[known])[0]
+    graph = coo_array((np.ones(known.sum()), links), shape=(nodes, nodes))
+    return np.asarray(connected_components(graph, directed=False)[1][copies])
 
 
 def _classes(targets: np.ndarray, path: str) -> tuple[tuple[str, ...], list[str]]:
@@ -120,27 +171,27 @@ def _examples(labelled: Labelled, classes: tuple[str, ...], split: str) -> Examp
 
 
 @lru_cache(maxsize=1)
-def _with_test_split(found: Found, count: int, seed: int) -> tuple[Examples, np.ndarray, Examples]:
-    """Returns the pool, its groups and the test split, which is `count` rows unless it is given."""
-    examples, groups = found.splits["train"], found.groups["train"]
-    if "test" in found.splits:
-        return examples, groups, found.splits["test"]
+def _with_test_split(found: Found, count: int, seed: int) -> tuple[Examples, Examples]:
+    """Returns the pool, and a test split of about `count` rows."""
+    examples = found.splits["train"]
     if count > len(examples) - 2:
         raise UsageError(
             f"Testing on {count:,} of {len(examples):,} examples leaves too few to train on. "
             "Lower dataset.test_size."
         )
     # A copy of a validation example would test on what the settings were chosen by.
-    free = np.flatnonzero(~np.isin(groups, found.groups.get("val", [])))
-    strata, generator = strata_of(examples, found.classes), np.random.default_rng([seed, 4])
-    is_test = np.zeros(len(examples), bool)
-    is_test[free[partition(strata[free], generator, [count], _if_any(groups[free]))[0]]] = True
-    return examples[~is_test], groups[~is_test], examples[is_test]
+    of_val = found.splits["val"].rows.groups if "val" in found.splits else np.arange(0)
+    is_taken = np.isin(examples.rows.groups, of_val)
+    free, strata = np.flatnonzero(~is_taken), strata_of(examples, found.classes)
+    generator = np.random.default_rng([seed, 4])
+    rest, test = hold_out(strata[free], generator, count, examples.rows[free])
+    return examples[np.union1d(free[rest], np.flatnonzero(is_taken))], examples[np.sort(free[test])]
 
 
-def _if_any(groups: np.ndarray) -> np.ndarray | None:
-    """Returns None if every row is a group of its own."""
-    return groups if len(np.unique(groups)) < len(groups) else None
+@lru_cache(maxsize=1)
+def _fold_numbers(found: Found, folds: int, seed: int) -> np.ndarray:
+    examples = found.splits["train"]
+    return fold_numbers(strata_of(examples, found.classes), examples.rows, folds, seed)
 
 
 def _notes_on_copies(groups: dict[str, np.ndarray]) -> list[str]:
@@ -163,7 +214,9 @@ def _summary(found: Found, test_count: int) -> str:
     """Gives the classes and the sizes of the splits, in words that no seed or fold changes."""
     sizes = {name: len(split) for name, split in found.splits.items()}
     is_cut = "test" not in sizes
-    about = "about " if is_cut and _if_any(found.groups["train"]) is not None else ""
+    index = found.splits["train"].rows
+    are_tied = index.shared_groups is not None or index.times is not None
+    about = "about " if is_cut and are_tied else ""
     train = f"{about}{sizes['train'] - test_count * is_cut:,} to train"
     val = f"on, {sizes['val']:,} given to validate on" if "val" in sizes else "and validate on"
     test = f"{about}{test_count:,} set aside" if is_cut else f"{sizes['test']:,} given"

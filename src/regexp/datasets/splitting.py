@@ -1,9 +1,11 @@
-"""Seeded, stratified splits that keep each group of rows, such as copies, on one side."""
+"""Seeded, stratified splits that keep each group of rows on one side, or that go by time."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from regexp.datasets.data import RowIndex
+from regexp.datasets.folds import fold_numbers, latest_rows, rows_of_folds
 from regexp.errors import UsageError
 
 
@@ -55,6 +57,18 @@ def partition(
     return [order[parts == part] for part in range(len(sizes) + 1)]
 
 
+def hold_out(
+    strata: np.ndarray, generator: np.random.Generator, count: int, index: RowIndex | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the rows that may train, shuffled, and about `count` that are held out."""
+    if index is not None and index.times is not None:
+        rest, latest = latest_rows(index, count)
+        return generator.permutation(rest), latest
+    groups = None if index is None else index.shared_groups
+    held_out, rest = partition(strata, generator, [count], groups)
+    return rest, held_out
+
+
 def split_rows(
     strata: np.ndarray,
     generator: np.random.Generator,
@@ -62,12 +76,15 @@ def split_rows(
     val_size: float,
     folds: int | None,
     fold: int,
-    groups: np.ndarray | None = None,
+    index: RowIndex | None = None,
 ) -> list[np.ndarray]:
     """Returns the training rows and the validation rows, which `train_size` does not change."""
-    total = len(strata)
+    total, groups = len(strata), None if index is None else index.shared_groups
     if folds is None:
-        val, rest = partition(strata, generator, [count_of(val_size, total)], groups)
+        rest, val = hold_out(strata, generator, count_of(val_size, total), index)
+    elif index is not None and index.times is not None and fold < folds:
+        rest, val = rows_of_folds(fold_numbers(strata, index, folds, seed=0), index, [fold])
+        rest = generator.permutation(rest)
     else:
         different = total if groups is None else len(np.unique(groups))
         if fold >= folds or folds > different:

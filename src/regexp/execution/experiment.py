@@ -26,12 +26,12 @@ REDRAW_SECONDS = 45
 log = logging.getLogger(__name__)
 
 
-def execute(plan: Plan, observer: Observer, prefers_pool: bool = False) -> Output:
+def execute(plan: Plan, observer: Observer) -> Output:
     with started(plan) as plan:
         # Descriptions are saved with the runs too. Saving them here restores any that was lost.
         save_descriptions(plan.store, (plan.data.summary(run.spec) for run in plan.runs))
-        train_missing(plan, _Redrawing(observer, plan), prefers_pool)
-        output = _draw(plan)
+        train_missing(plan, _Redrawing(observer, plan))
+        output = draw(plan)
     if folder := plan.request.config["reference_dir"]:
         stored = Results.load(plan.store, plan.manifest)  # The output has derived rows too.
         save_reference(stored, Path(folder))
@@ -76,7 +76,7 @@ def executor_for(plan: Plan, prefers_pool: bool) -> Executor:
     return ProcessPool() if prefers_pool and suits_a_pool(plan) else InProcess()
 
 
-def _draw(plan: Plan) -> Output:
+def draw(plan: Plan) -> Output:
     _save_manifest(plan)  # Another command may have taken the name in the meantime.
     results = Results.load(plan.store, plan.manifest)
     return write_output(
@@ -97,7 +97,7 @@ class _Redrawing(Relay):
         seeds = [each.runs[0].spec["seed"] for each in (stack, *self._waiting[:1])]
         if seeds[0] != seeds[-1] and time.monotonic() - self._drawn_at > REDRAW_SECONDS:
             try:
-                self.drawn(_draw(self._plan))
+                self.drawn(draw(self._plan))
             except (RegexpError, OSError) as error:  # An early picture is not worth stopping for.
                 log.debug("The figures so far were not drawn: %s", error)
             self._drawn_at = time.monotonic()

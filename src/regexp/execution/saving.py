@@ -53,7 +53,8 @@ def save_outcome(
         if diverged:
             store.save_run(record)
         else:
-            store.save_run(record, _of(member, outcome.weights), _of(member, outcome.arrays))
+            weights = _of(member, outcome.weights) if run.keeps_weights else None
+            store.save_run(record, weights, _of(member, outcome.arrays))
 
 
 def save_descriptions(store: Store, datasets: Iterable[DataSummary]) -> None:

@@ -34,6 +34,13 @@ def code_hash(spec: Settings) -> str:
     return _code_hash(frozenset(class_named(target) for target in _targets(parts)))
 
 
+@cache
+def source_hash(module: str) -> str:
+    """Hashes one of regexp's modules, and those of its own package that it imports."""
+    package, texts = module.rpartition(".")[0], _sources([module])
+    return digest({name: syntax_hash(t) for name, t in texts.items() if name.startswith(package)})
+
+
 def model_provenance(model: Settings) -> dict[str, str]:
     """Returns a hash of the user's files that define the model. An upgrade leaves it as it is."""
     own = own_sources(model)

@@ -28,7 +28,9 @@ def with_inputs_for_the_model(
         if is_built_in(model) or is_stackable(model):
             yield run
             continue
-        if (key := json.dumps([model, dataset | {"seed": 0, "fold": 0}])) not in known:
+        if (
+            key := json.dumps([model, dataset | {"seed": 0, "fold": 0, "test_fold": 0}])
+        ) not in known:
             known[key], found = suit_the_module(run.spec, data)
             notes += found
         yield _changed(run, "dataset", known[key])

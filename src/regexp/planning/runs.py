@@ -15,6 +15,7 @@ class Run:
     """Trains this run alone."""
     files: Mapping[str, str]
     """A hash of each file that the user's components read, by its path."""
+    keeps_weights: bool = True
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class OutputFolder:
         tables = [self.path / "results.csv", *self.path.glob("search.csv")]
         try:
             rows = (csv.DictReader(io.StringIO(path.read_text("utf-8"))) for path in tables)
-            return all(row["id"] in runs for table in rows for row in table)
+            return all(row["id"] in runs for table in rows for row in table if "id" in row)
         except (OSError, ValueError, KeyError, csv.Error):
             return False
 

@@ -22,13 +22,15 @@ def as_csv(table: pd.DataFrame) -> str:
     return guarded.rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
-def as_markdown(table: pd.DataFrame, caption: str) -> str:
-    def escaped(text: object) -> str:
-        return re.sub(r"([\\|<>*_`$&\[\]])", r"\\\1", " ".join(str(text).split()))
+def markdown_text(text: object) -> str:
+    """Escapes Markdown. Brackets, as around an interval, stay unless they would make a link."""
+    return re.sub(r"([\\|<>*_`$&]|(?<=\])[(\[:])", r"\\\1", " ".join(str(text).split()))
 
-    header, *rows = ([escaped(cell) for cell in row] for row in _rows(table))
+
+def as_markdown(table: pd.DataFrame, caption: str) -> str:
+    header, *rows = ([markdown_text(cell) for cell in row] for row in _rows(table))
     lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
-    return "\n".join([*lines, "", escaped(caption), ""])
+    return "\n".join([*lines, "", markdown_text(caption), ""])
 
 
 def as_latex(table: pd.DataFrame, caption: str) -> str:

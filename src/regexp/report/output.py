@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from regexp.analysis.evaluation import evaluation_of
 from regexp.analysis.findings import Finding, Judgment
 from regexp.analysis.ranking import RANKING_NOTE
 from regexp.analysis.results import Results
 from regexp.errors import RegexpError
 from regexp.report.figures import basis
 from regexp.report.folder import OutputFolder
-from regexp.report.formats import as_csv, as_latex, as_markdown
+from regexp.report.formats import as_csv, as_latex, as_markdown, markdown_text
 from regexp.report.outline import Outline, default_figures, outline_of
 from regexp.report.style import STYLES
 from regexp.store import experiments, records
@@ -93,12 +94,20 @@ def _tables(results: Results, outline: Outline, findings: list[Judgment]) -> dic
     if outline.ranking:
         tables["ranking"] = outline.ranking.readable(results), RANKING_NOTE
         texts["ranking.csv"] = as_csv(outline.ranking.table(results))
-        texts["search.csv"] = as_csv(results.trials().table())
+        texts |= {name: file.decode() for name, file in evaluation_of(results).files.items()}
     for name, (built, note) in tables.items():
-        caption = f"{basis(results, labeler)} {note}"
+        caption = (
+            note
+            if outline.ranking and not results.is_smoke
+            else f"{basis(results, labeler)} {note}"
+        )
         texts.setdefault(f"{name}.csv", as_csv(built))
         texts[f"{name}.md"] = as_markdown(built, caption)
         texts[f"{name}.tex"] = as_latex(built, caption)
+    if outline.ranking:
+        paragraphs = [*evaluation_of(results).description, outline.ranking.conclusion(results)]
+        lead = "".join(f"{markdown_text(each)}\n\n" for each in paragraphs)
+        texts["ranking.md"] = f"## {markdown_text(outline.title)}\n\n{lead}{texts['ranking.md']}"
     return {name: text.encode() for name, text in texts.items()}
 
 

@@ -113,7 +113,7 @@ class ExperimentFolders:
                 )
 
     def _drop_earlier_rounds(self, manifest: Manifest) -> None:
-        """Deletes the copies from a search's earlier rounds, whose trials `manifest` lists too."""
+        """Deletes the copies from a comparison's earlier stages, whose runs it still lists."""
         if not manifest.search:
             return
         for path in self.folder(manifest.name).glob(f"{VERSIONS}/*/{MANIFEST}"):

@@ -54,12 +54,19 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """The trials by which `compare` chose each method's settings. An entry's arm is its method."""
+    """What a comparison adds to a manifest. An entry's arm is its method."""
 
     metric: str
     keys: dict[str, list[str]]
     """What was tuned for each method, its own strength first."""
     entries: list[Entry]
+    """The runs of a comparison that has not ended. Version 0.2.0 listed every trial here."""
+    key: str | None = None
+    """A hash of all that decides the comparison's outcome."""
+    evaluation: str | None = None
+    """The name of the file in `data/` that has the trials' and the test rows' scores."""
+    delivered: list[Entry] = field(default_factory=list)
+    """The runs of the recommended setting, on all rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +89,10 @@ class Manifest:
 
     @property
     def all_entries(self) -> list[Entry]:
-        return [*self.entries, *(self.search.entries if self.search else ())]
+        return [
+            *self.entries,
+            *((*self.search.entries, *self.search.delivered) if self.search else ()),
+        ]
 
     @property
     def run_ids(self) -> list[str]:

@@ -23,8 +23,9 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from regexp.errors import RegexpError, UsageError
+from regexp.errors import RegexpError, UsageError, suggestion
 from regexp.files import PARTIAL_FILES, write_atomically
+from regexp.quoting import as_override
 from regexp.store import records, tensors
 from regexp.store.checkpoints import Checkpoints
 from regexp.store.experiments import ExperimentFolders
@@ -120,6 +121,25 @@ class Store(ExperimentFolders):
         if not matches or not (record := self.record(matches[0])):
             raise UsageError(f"There is no run {prefix} in {self.root}. `regexp runs` lists them.")
         return record
+
+    def model_runs(self, name: str) -> list[Record]:
+        """Returns the runs that make up the model of a comparison, an experiment or a run's id."""
+        if name not in (names := self.names(replaced=True)):
+            if not name or not any(run.startswith(name) for run in self.run_ids()):
+                hint = suggestion(name, names)
+                raise UsageError(f"There is no experiment or run {name} in {self.root}. {hint}")
+            return [self.find(name)]
+        manifest = self.manifest(name)
+        entries = (manifest.search and manifest.search.delivered) or manifest.entries
+        found = [record for entry in entries if (record := self.record(entry.id))]
+        if not entries or len(found) < len(entries):
+            raise UsageError(f"{name} is not finished. Repeat its command: {manifest.command}")
+        if len({repr([entry.arm, entry.settings]) for entry in entries}) > 1:
+            raise UsageError(
+                f"The runs of {name} have different settings, so they are not one model. Give a "
+                f"run's id, which `regexp runs {as_override('name', name)}` lists."
+            )
+        return found
 
     def save_run(
         self, record: Record, weights: Arrays | None = None, arrays: Arrays | None = None

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from regexp.datasets.data import Data, Fitted
+from regexp.errors import UsageError
 from regexp.stack.streams import Streams
 
 MAX_ONE_HOT_FLOATS = 2**22
@@ -102,6 +103,14 @@ class StackData:
     def target_variance(self) -> Tensor:
         """For a regression, the variance of each member's training targets."""
         return self.train.y.var(1, correction=0).sum(-1)[self.train.owner]
+
+    def balanced_class_weights(self) -> Tensor:
+        """Returns weights that give each class the same total: [member or 1, 1, class]."""
+        if not (classes := self.train.classes):
+            raise UsageError("trainer.class_weight needs classes, and this is a regression.")
+        counts = [np.bincount(data.train.y, minlength=classes) for data in self._distinct]
+        weights = [each.sum() / np.count_nonzero(each) / each.clip(1) for each in counts]
+        return self.on_device(weights)[self._owner, None]
 
     @property
     def first_fitted(self) -> Fitted:

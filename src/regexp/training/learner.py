@@ -45,6 +45,8 @@ class Learner:
             data[0].input_shape, data[0].outputs, self.classifies, self.data.statistics
         )
         self.loss = choose_loss(self.trainer.loss, self.classifies)
+        is_balanced = self.trainer.class_weight == "balanced"
+        self._class_weights = self.data.balanced_class_weights() if is_balanced else None
         first_inputs = partial(self.data.train.inputs, slice(FIRST_EXAMPLES))
         self.network = build_network(specs[0]["model"], self.task, self.streams, first_inputs)
         self.parameters = self.network.parameters
@@ -101,7 +103,8 @@ class Learner:
 
     def example_losses(self, outputs: Tensor, y: Tensor) -> Tensor:
         """Maps outputs and targets [member, example, output] to losses [member, example]."""
-        return self.loss(outputs.mT, y.mT.contiguous())
+        losses = self.loss(outputs.mT, y.mT.contiguous())
+        return losses if self._class_weights is None else losses * (y * self._class_weights).sum(-1)
 
     def with_penalties(self, loss: Tensor) -> Tensor:
         """Returns the objective, loss + lam * R(w): [member]."""

@@ -24,6 +24,7 @@ class Trainer:
     steps: Count
     batch_size: Count | None
     loss: LossName
+    class_weight: Literal["none", "balanced"] = "none"
     schedule: Literal["constant", "linear", "cosine", "one_cycle", "steps"]
     milestones: Sequence[Fraction]
     warm_up: Fraction = 0.0

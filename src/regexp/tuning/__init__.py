@@ -1,1 +1,1 @@
-"""Tune each regularizer with the same effort, then test the winners once."""
+"""Tune each regularizer with the same effort, test each, and deliver the best."""

@@ -1,13 +1,13 @@
 """Read what a comparison is to do: its methods, their search spaces and the effort for each."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import ConfigDict, Field, with_config
 
-from regexp.analysis import ranking
+from regexp.analysis import evaluation
+from regexp.analysis.metrics import FOR_A_REGRESSION, FOR_CLASSES
 from regexp.checking import checked
 from regexp.config.composer import Composer
 from regexp.config.request import Request
@@ -15,24 +15,25 @@ from regexp.config.specs import import_components
 from regexp.datasets.data import Data
 from regexp.errors import UsageError, suggestion
 from regexp.stack.components import TARGET, Settings, class_named, fields_of
-from regexp.stack.fields import Count, NonNegative, Whole
+from regexp.stack.fields import Count, NonNegative, Positive, Whole
 from regexp.training.model import is_stackable
 from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
 
-FOLDS = 5
-LR_REACH = 5
+LR_REACH = 3
 
 
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings:
-    metric: Literal["val_loss", "val_error"]
+    metric: str
+    tolerance: Positive | None = None
     strengths: Count
     learning_rates: Count
     decays: Annotated[Sequence[NonNegative], Field(min_length=1)]
     rounds: Whole
     round_size: Count
     validation_rows: Count
+    nested_rows: Whole
     seeds: Annotated[int, Field(ge=2)]
 
     @property
@@ -48,24 +49,27 @@ class Method:
     space: Space
 
 
-def search_settings(request: Request, spec: Settings) -> SearchSettings:
+def search_settings(request: Request, spec: Settings, data: Data) -> SearchSettings:
     """Takes the preset for the budget and the kind of model, and applies the command's keys."""
     presets = request.config["presets"]
     settings = presets["stacked"] | ({} if is_stackable(spec["model"]) else presets["module"])
     for budget in request.budgets:
         settings |= presets.get(budget, {})
+    settings["metric"] = "loss" if data.classes else "rmse"
     given = {key: value for key, value in request.config["search"].items() if value is not None}
     search: SearchSettings = checked(SearchSettings, settings | given, "search")
-    return search
+    known = FOR_CLASSES if data.classes else FOR_A_REGRESSION
+    if (metric := search.metric.lower().removeprefix("val_")) not in known:
+        task = "classes" if data.classes else "a regression"
+        raise UsageError(
+            f"search.metric={search.metric} is no metric for {task}. {suggestion(metric, known)}"
+        )
+    return replace(search, metric=metric)
 
 
-def fold_count(data: Data, search: SearchSettings) -> int:
-    """Returns how many of the five folds to run, or 0 if the validation split is to be kept."""
-    rows, fold = search.validation_rows, (len(data.train) + len(data.val)) / FOLDS
-    return 0 if data.val_is_given or len(data.val) >= rows else min(FOLDS, math.ceil(rows / fold))
-
-
-def methods_of(request: Request, spec: Settings, data: Data, dataset: str) -> list[Method]:
+def methods_of(
+    request: Request, spec: Settings, data: Data, dataset: str, epochs: int | None
+) -> list[Method]:
     """Lists the methods. The baseline and L2 always take part, to judge the others against."""
     names = request.config["methods"]
     if names is None:
@@ -77,13 +81,13 @@ def methods_of(request: Request, spec: Settings, data: Data, dataset: str) -> li
     lr = spec["optimizer"].get("lr")
     lr_axis = Axis(LR, lr / LR_REACH, lr * LR_REACH) if lr and LR not in pinned else None
     methods = []
-    for name in dict.fromkeys([ranking.BASELINE, ranking.DECAY, *names]):
-        options = [] if name == ranking.BASELINE else name.split("+")
+    for name in dict.fromkeys([evaluation.BASELINE, evaluation.DECAY, *names]):
+        options = [] if name == evaluation.BASELINE else name.split("+")
         parts = dict(_component(request.composer, option) for option in options)
         axes = [axis for axis in parts.values() if axis and axis.key not in pinned]
         tunes_decay = bool(parts) and "regularizer.l2" not in parts and DECAY not in pinned
         keys = list(dict.fromkeys([*parts, *(["regularizer.l2"] if parts else [])]))
-        methods.append(Method(name, keys, Space(axes, lr_axis, tunes_decay)))
+        methods.append(Method(name, keys, Space(axes, lr_axis, tunes_decay, epochs)))
     return methods
 
 

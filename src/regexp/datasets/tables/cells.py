@@ -44,6 +44,8 @@ class Cells:
     nominal: frozenset[str] = frozenset()
     """The columns that the file itself declares to be categories."""
     notes: tuple[str, ...] = ()
+    strings: frozenset[str] = frozenset()
+    """The columns that the file itself declares to be text, though they may look like numbers."""
 
 
 def read_cells(
@@ -83,7 +85,20 @@ def as_cells(frame: pd.DataFrame, source: str) -> Cells:
         text[:, index] = [spelled(value) for value in values]
     text[frame.isna().to_numpy(bool)] = ""
     has_header = not pd.api.types.is_integer_dtype(frame.columns)
-    return Cells(source, names, np.arange(1, len(frame) + 1), text, has_header=has_header)
+    columns = dict(zip(names, (column for _, column in frame.items()), strict=True))
+    return Cells(
+        source=source,
+        names=names,
+        lines=np.arange(1, len(frame) + 1),
+        text=text,
+        has_header=has_header,
+        nominal=frozenset(name for name, each in columns.items() if each.dtype == "category"),
+        strings=frozenset(n for n, each in columns.items() if _holds_strings(each.dropna())),
+    )
+
+
+def _holds_strings(column: "pd.Series[Any]") -> bool:
+    return len(column) > 0 and isinstance(column.iloc[0], str)
 
 
 def _parquet(file: File, content: bytes) -> pd.DataFrame:

@@ -126,7 +126,11 @@ def _category(cell: str) -> str:
 class Columns:
     def __init__(self, cells: Cells) -> None:
         self.source, self.delimiter, self.notes = cells.source, cells.delimiter, cells.notes
-        self.has_header, self.width = cells.has_header, len(cells.names)
+        self.has_header, self.width, self.strings = (
+            cells.has_header,
+            len(cells.names),
+            cells.strings,
+        )
         text, nominal = cells.text.T, {tidy(name) for name in cells.nominal}
         columns = [
             Column(name or f"unnamed {number}", cells.source, cells.lines, *arrays)
@@ -147,6 +151,9 @@ class Columns:
         self._by_name: dict[str, list[Column]] = defaultdict(list)
         for column in self._by_position:
             self._by_name[fold(column.name)].append(column)
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._by_name.get(fold(name)))
 
     def __getitem__(self, name: str) -> Column:
         """Finds a column by its name, or else by its number: 1 is the first, and -1 the last."""

@@ -1,20 +1,15 @@
 """Decide which columns a model should see, and whether as numbers or as categories."""
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from regexp.datasets.tables.columns import MOSTLY, Column
+from regexp.datasets.tables.columns import Column
+from regexp.datasets.tables.dates import holds_dates
 from regexp.datasets.tables.indexes import ID_NAME, is_id, leading_index
-from regexp.datasets.tables.text import fold
 from regexp.errors import UsageError
 
 MAX_NOTES = 20
-DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
-    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ t].*)?"
-)
 
 
 def choose_features(
@@ -55,7 +50,7 @@ def _why_useless(column: Column) -> str | None:
     distinct = len(set(cells))
     if distinct == 1 and len(cells) == len(column.text):
         return "it is constant"
-    if np.mean([bool(DATE.fullmatch(fold(cell))) for cell in cells[:200]]) >= MOSTLY:
+    if holds_dates(column):
         return "it holds dates; give a number, such as an age, instead"
     if distinct > max(20, len(cells) / 2) or distinct == len(column.text):
         if ID_NAME.fullmatch(column.name):

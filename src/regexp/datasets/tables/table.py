@@ -20,6 +20,7 @@ from regexp.datasets.tables.files import File
 from regexp.datasets.tables.headers import Header
 from regexp.datasets.tables.reading import Reading, Schema, Settings, read_files
 from regexp.datasets.tables.sentinels import Missing, Sentinels
+from regexp.datasets.tables.text import TYPED_POINT
 from regexp.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -37,12 +38,18 @@ class Table(OwnData):
     header: Header = "auto"
     missing: Missing = "auto"
     """The numbers that stand for a missing value, such as -999."""
+    group: str | None = "auto"
+    """The column whose equal values stay on one side of every split, or `none`."""
+    time: str | None = "auto"
+    """The column by which every split trains on the past, or `none`."""
+    keep: Sequence[str] = ()
+    """Columns to keep as features although they look like a group or like the target."""
 
     def read(self) -> tuple[Labelled, Labelled | None]:
-        reading = self._read()
+        reading = self.reading()
         return reading.main, reading.test
 
-    def _read(self) -> Reading:
+    def reading(self) -> Reading:
         given = {"dataset.path": self.path, "dataset.test_path": self.test_path}
         files = tuple(_file(path, key) for key, path in given.items() if path is not None)
         settings = Settings(
@@ -54,11 +61,14 @@ class Table(OwnData):
             sheet=self.sheet,
             header=self.header,
             missing="auto" if self.missing == "auto" else tuple(self.missing),
+            group=self.group,
+            time=self.time,
+            keep=tuple(self.keep),
         )
         return read_files(settings, files, tuple(own.version_of(file.path) for file in files))
 
     def fit(self, train: Examples) -> Fitted:
-        reading = self._read()
+        reading = self.reading()
         schema, names = reading.schema, list(reading.schema.numeric)
         columns = fit_columns(train.x, names, list(schema.numeric.values()), bool(self.standardize))
         for column, values in zip(columns, train.x.T, strict=True):
@@ -69,6 +79,8 @@ class Table(OwnData):
         fitted: Fitted = {"columns": columns}
         if len(names) == 2:
             fitted["axis_names"] = names
+        if reading.target_is_text:
+            fitted["classes_are_text"] = True
         if reading.numbered:
             fitted["numbered"] = {"columns": reading.numbered, "target": reading.target}
         return fitted | own.target_statistics(train)
@@ -78,24 +90,33 @@ class Table(OwnData):
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
         """Reads a file, a DataFrame or a list of dicts as the training file was read."""
-        schema, numbered = self._stored_schema(fitted), fitted.get("numbered")
-        if isinstance(rows, str | Path):
-            file = _file(str(rows), "predict")
-            sheet = self.sheet if file.path.resolve() == Path(self.path).resolve() else None
-            header = False if numbered else self.header
-            cells = read_cells(file, next(iter(schema.numeric)), sheet, header)
-            decimal = str(self.decimal)
-        else:
-            cells, decimal = as_cells(pd.DataFrame(rows), "the input"), "auto"
-        if numbered and not cells.has_header:
-            cells = _in_training_order(cells, **numbered)
-        table = Columns(cells if numbered else replace(cells, has_header=True))
+        schema, cells = self._stored_schema(fitted), self._new_cells(rows, fitted)
+        table = Columns(cells if fitted.get("numbered") else replace(cells, has_header=True))
         columns = {name: table[name] for name in schema.numeric}
+        decimal = self.decimal if isinstance(rows, str | Path | Cells) else "auto"
         mark = table.decimal_mark(decimal, (columns[name] for name in schema.sentinels))
         x = schema.inputs(columns, mark)
         for name, value in unseen_categories(x, fitted["columns"]):
             log.warning("The model has no input for '%s' under '%s', and ignores it.", value, name)
         return x
+
+    def input_at(self, path: Path, fitted: Fitted) -> tuple[Any, pd.DataFrame]:
+        cells = self._new_cells(path, fitted)
+        table = pd.DataFrame(cells.text, columns=cells.names, dtype=str)
+        return cells, table.replace(TYPED_POINT, ".", regex=True)
+
+    def _new_cells(self, rows: Any, fitted: Fitted) -> Cells:
+        numbered = fitted.get("numbered")
+        if isinstance(rows, Cells):
+            return rows
+        if isinstance(rows, str | Path):
+            file = _file(str(rows), "input")
+            sheet = self.sheet if file.path.resolve() == Path(self.path).resolve() else None
+            header = False if numbered else self.header
+            cells = read_cells(file, fitted["columns"][0]["name"], sheet, header)
+        else:
+            cells = as_cells(pd.DataFrame(rows), "the input")
+        return _in_training_order(cells, **numbered) if numbered and not cells.has_header else cells
 
     def _stored_schema(self, fitted: Fitted) -> Schema:
         columns = {column["name"]: column for column in fitted["columns"]}

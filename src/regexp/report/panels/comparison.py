@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from regexp.analysis.evaluation import BASELINE, GUESS, evaluation_of
 from regexp.analysis.labels import Labeler
-from regexp.analysis.ranking import BASELINE, Ranking, trial_scores
+from regexp.analysis.metrics import METRICS
 from regexp.analysis.results import Results
+from regexp.analysis.verdicts import Verdicts
 from regexp.report.panels.base import Panel, arm_colours
 from regexp.report.panels.lines import readable_log_ticks
 from regexp.report.style import GREY, INK
@@ -18,28 +20,42 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Differences(Panel):
-    kind: Literal["differences"]
-    metric: Literal["loss", "error"]
+    """Each candidate's test metric, less the baseline's."""
 
-    caption = "Best on validation data on top. Bars: 95% interval over seeds and test examples."
+    kind: Literal["differences"]
+    metric: Literal["loss", "error"] | None = None
+    """By default it is the metric of the search."""
+
+    caption = (
+        "The best on validation data is on top. Bars: 95% intervals over seeds and test rows. "
+        "Shaded: differences too small to matter."
+    )
 
     def fits(self, results: Results) -> bool:
         return results.manifest.search is not None and not results.done.empty
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
-        table, colours = Ranking().table(results), arm_colours(results)
-        scale, unit = (100, " (points)") if self.metric == "error" else (1, "")
-        for place, row in enumerate(table.to_dict("records")):
-            mean, high = (scale * row[f"{self.metric}_difference{end}"] for end in ("", "_high"))
-            colour = colours.get(row["method"], GREY)
-            axes.errorbar(
-                mean, place, xerr=np.nan_to_num(high - mean), fmt="o", c=colour, capsize=4
-            )
+        verdicts, colours = Verdicts(evaluation := evaluation_of(results)), arm_colours(results)
+        key = self.metric or evaluation.metric
+        scale, unit = (100, " (points)") if METRICS[key].in_percent else (1, "")
+        # The constant guess is so far behind that it would squeeze the others together.
+        others = [e for e in evaluation.candidates if e.kind != "method" and e.name != GUESS]
+        rows = [*verdicts.methods, *others]
+        for place, row in enumerate(rows):
+            found = evaluation.estimate(row.name, key, than=BASELINE)
+            mark, colour = "o" if row.kind == "method" else "s", colours.get(row.name, INK)
+            width = np.nan_to_num(scale * found.half_width)
+            axes.errorbar(scale * found.mean, place, xerr=width, capsize=4, fmt=mark, c=colour)
         axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-        axes.set_yticks(range(len(table)), table["method"])
-        axes.set_ylim(len(table) - 0.5, -0.5)
+        if key == evaluation.metric and np.isfinite(reach := scale * verdicts.tolerance):
+            axes.axvspan(-reach, reach, color=GREY, alpha=0.15, linewidth=0, zorder=0)
+        if others:
+            axes.axhline(len(verdicts.methods) - 0.5, color=GREY, linewidth=0.8, linestyle=":")
+        axes.set_yticks(range(len(rows)), [row.name for row in rows])
+        axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.locator_params("x", nbins=5)
-        axes.set_xlabel(f"test {self.metric} − the baseline's{unit}")
+        better = "left" if METRICS[key].sign > 0 else "right"
+        axes.set_xlabel(f"test {METRICS[key].label} minus that of none{unit}; {better} is better")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +64,7 @@ class Trials(Panel):
 
     kind: Literal["trials"]
 
-    caption = "Line: the best at each strength of the first grid. Later trials may beat it."
-
-    def source(self, results: Results) -> Results:
-        return results.trials()
+    caption = "Each trial has one seed. Those that were stopped early are not drawn."
 
     def _method(self, results: Results) -> tuple[str, list[str]]:
         method = results.runs["arm"].iloc[0]
@@ -61,24 +74,31 @@ class Trials(Panel):
         return bool(self._method(results)[1])
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
-        assert results.manifest.search
-        (method, (key, *_)), trials = self._method(results), results.trials()
-        scores, colour = trial_scores(trials, method).dropna(), arm_colours(results)[method]
-        if scores.empty:
+        (method, keys), evaluation = self._method(results), evaluation_of(results)
+        metric, trials, key = METRICS[evaluation.metric], evaluation.trials(), keys[0]
+        by_trial = trials[trials["arm"] == method].groupby(keys)[f"val_{evaluation.metric}"]
+        scores = by_trial.mean(skipna=False).rename("score").dropna().reset_index()
+        chosen, baseline = evaluation[method], evaluation[BASELINE]
+        if scores.empty or not (chosen and chosen.settings and baseline):
             return
-        axes.plot(scores[key], scores["score"], "o", color=GREY, alpha=0.35, mew=0, label="a trial")
-        # Strengths on the first grid were each tried with several rates, so their best compare.
-        repeats = scores[key].value_counts()
-        on_grid = scores[scores[key].isin(repeats.index[repeats >= min(2, repeats.max())])]
-        axes.plot(curve := on_grid.groupby(key)["score"].min(), color=colour)
-        best = scores.iloc[int(scores["score"].argmin())]
-        axes.plot(best[key], best["score"], "*", color=INK, markersize=13, label="chosen")
-        baseline = trial_scores(trials, BASELINE)["score"].min()
-        axes.axhline(baseline, color=GREY, linestyle="--", linewidth=1, label="the baseline's best")
-        axes.set(xlabel=labeler.key(key), ylabel=labeler.key(results.manifest.search.metric))
-        axes.set_xscale("log")
+        colour = arm_colours(results)[method]
+        axes.plot(scores[key], scores["score"], "o", color=colour, alpha=0.6, mew=0)
+        best = chosen.settings[key], chosen.validation[evaluation.metric]
+        axes.plot(*best, "*", color=INK, markersize=13, label="chosen")
+        axes.axhline(
+            baseline.validation[evaluation.metric],
+            color=GREY,
+            linestyle="--",
+            label="the best of none",
+        )
+        axes.set(xlabel=labeler.key(key), ylabel=f"validation {metric.label}", xscale="log")
         readable_log_ticks(axes.xaxis)
-        # Trials at a bad learning rate or a crushing strength would flatten the curve.
-        low, high = min(best["score"], baseline), np.clip(curve.max(), 1.3 * baseline, 2 * baseline)
-        if high > low:
-            axes.set_ylim(low - 0.08 * (high - low), high + 0.08 * (high - low))
+        # All panels get one range. Trials at a crushing strength would flatten the others.
+        every = metric.sign * trials[f"val_{evaluation.metric}"]
+        best_of_all, poor = (
+            every.min(),
+            max(every.quantile(0.8), metric.sign * baseline.validation[evaluation.metric]),
+        )
+        if spread := poor - best_of_all:
+            ends = metric.sign * np.array([best_of_all - 0.1 * spread, poor + 0.3 * spread])
+            axes.set_ylim(*sorted(ends))

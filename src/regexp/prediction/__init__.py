@@ -1,0 +1,1 @@
+"""Trained models in use: on new examples, and as files to take away."""

@@ -1,0 +1,101 @@
+"""One trained network, with its preprocessing."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+import torch
+
+from regexp.backends.devices import has_bf16
+from regexp.config.specs import import_components
+from regexp.datasets.base import Dataset
+from regexp.errors import UsageError
+from regexp.planning.code import MODEL_TEXT, has_changed
+from regexp.prediction.saved import SavedRun
+from regexp.regularizers.analytic_dropout import AnalyticDropout
+from regexp.regularizers.base import Regularizer, evaluation_forms
+from regexp.regularizers.dropout import Dropout
+from regexp.regularizers.multiplicative import MultiplicativeNoise
+from regexp.stack.components import build
+from regexp.stack.streams import Streams
+from regexp.training.batches import unit_scale
+from regexp.training.inference import dropout_as, samples
+from regexp.training.model import Model, Task, build_network
+
+DropoutMode = Literal["scaling", "sampling", "analytic"]
+DROPOUTS: dict[str, type[MultiplicativeNoise] | None] = {
+    "scaling": None,
+    "sampling": Dropout,
+    "analytic": AnalyticDropout,
+}
+
+
+class Member:
+    def __init__(self, run: SavedRun, device: torch.device) -> None:
+        spec, self.fitted = run.spec, dict(run.description)
+        import_components(spec)
+        if has_changed(spec["model"], run.provenance):
+            raise UsageError(
+                "The code of the model has changed since it was trained, so its weights may mean "
+                f"something else now. Restore the file, or train again. {run.command}".strip()
+            )
+        self.classes = tuple(self.fitted.pop("classes"))
+        self.dataset: Dataset = build([spec["dataset"]])
+        self._model = _model_of(run, device)
+        placement = {"device": device, "dtype": self._model.streams.dtype}
+        self._regularizers = {n: build([r], **placement) for n, r in spec["regularizer"].items()}
+        self._evaluated_with = evaluation_forms(self._regularizers)
+        self.has_dropout = bool(dropout_as(self._regularizers, Dropout))
+        self.is_analytic = bool(dropout_as(self._evaluated_with, Dropout))
+
+    def encoded(self, rows: Any) -> np.ndarray:
+        """Turns raw examples into inputs, as the training examples were."""
+        dataset, shape = self.dataset, self._model.task.input_shape
+        try:
+            x = dataset.encode(dataset.new_examples(rows, self.fitted), self.fitted)
+            if x.size != len(x) * math.prod(shape):
+                raise ValueError(f"give a list of examples, each of shape {list(shape)}.")
+            if not np.isfinite(x).all():
+                raise ValueError("they hold NaN or infinity. Fill in those values.")
+        except (ValueError, TypeError, IndexError) as error:
+            raise UsageError(f"These examples are not like those it trained on: {error}") from None
+        return x.reshape(len(x), *shape)
+
+    def outputs(
+        self, x: np.ndarray, method: DropoutMode | None = None, draws: int = 1
+    ) -> np.ndarray:
+        """Returns probabilities, or values in the user's units: [draw, example, output]."""
+        noise = self._evaluated_with if method is None else self._with_dropout(method)
+        # For a regression AP2 gives a mean and a variance, which reach us as draws.
+        is_random = method == "sampling" or (method == "analytic" and not self.classes)
+        streams = self._model.streams
+        inputs = unit_scale(torch.tensor(x[None]), streams.dtype).to(streams.device)
+        with self._model.network.unchanged():
+            drawn = samples(self._model, inputs, noise, draws if is_random else 1)
+            outputs = torch.cat(list(drawn)).cpu().double().numpy()
+        return np.asarray(outputs * self.fitted.get("y_std", 1) + self.fitted.get("y_mean", 0))
+
+    def _with_dropout(self, method: DropoutMode) -> dict[str, Regularizer]:
+        kind, forms = DROPOUTS[method], self._evaluated_with
+        if kind and not self.has_dropout:
+            raise UsageError(f"{method} needs a run with dropout. Pass method='scaling'.")
+        others = {n: each for n, each in forms.items() if not isinstance(each, MultiplicativeNoise)}
+        return (dropout_as(self._regularizers, kind) if kind else {}) | others
+
+
+def _model_of(run: SavedRun, device: torch.device) -> Model:
+    described, precision = run.description, run.provenance.get("precision")
+    dtype = torch.float64 if precision == "fp64" and device.type != "mps" else torch.float32
+    streams, statistics = Streams([run.spec["seed"]], device, dtype), None
+    if "mean" in described:
+        mean, std = (
+            torch.tensor([described[k]], device=device, dtype=dtype) for k in ("mean", "std")
+        )
+        statistics = mean, std
+    shape, classifies = tuple(described["input_shape"]), bool(described["classes"])
+    task = Task(shape, described["outputs"], classifies, statistics)
+    # Up to 0.2.0, a module's final softmax was trained as if it gave logits.
+    undoes_softmax = MODEL_TEXT not in run.provenance
+    network = build_network(run.spec["model"], task, streams, None, undoes_softmax)
+    network.load_state({name: torch.from_numpy(w)[None] for name, w in run.weights.items()})
+    return Model(network, task, streams, in_bf16=precision == "bf16" and has_bf16(device))
