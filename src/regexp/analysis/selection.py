@@ -97,4 +97,4 @@ def describe_shown(results: Results) -> str:
         return "the first seed"
     if len({record.data for record in results.records.values()}) == 1:
         return "the initialization with the median test error"
-    return f"the draw of the data nearest the median test error (seed {results.done['seed'].min()})"
+    return f"the draw nearest the median test error (seed\N{NBSP}{results.done['seed'].min()})"

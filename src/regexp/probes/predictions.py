@@ -21,6 +21,6 @@ class Predictions(Probe):
         test, everything = learner.data.test, slice(None)
         x, y = test.take(everything)
         return {
-            "test_probabilities": outputs_on(learner, x).softmax(-1).half(),
+            "test_probabilities": outputs_on(learner, x).softmax(-1).float(),
             "test_truth": y * test.pick(test.weight, everything)[..., None],
         }

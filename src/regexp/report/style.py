@@ -13,8 +13,8 @@ PURPLE, SKY, YELLOW, GREY, INK = "#CC79A7", "#56B4E9", "#BBAA22", "#666666", "#1
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, YELLOW, GREY)
 
 METHOD_COLOURS = {
-    **dict.fromkeys(("none", "erm", "erm_noisy"), GREY),
-    **dict.fromkeys(("l2", "q2", "crop"), BLUE),
+    **dict.fromkeys(("none", "erm", "erm_noisy", "unpenalized"), GREY),
+    **dict.fromkeys(("l2", "tuned_l2", "q2", "crop"), BLUE),
     **dict.fromkeys(("l1", "q1", "rotation", "gaussian_dropout", "feature_noise"), ORANGE),
     **dict.fromkeys(("analytic", "analytic_dropout", "max_norm", "weight_noise"), GREEN),
     **dict.fromkeys(("dropout", "cutout"), VERMILION),

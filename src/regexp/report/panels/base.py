@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import ConfigDict, with_config
+from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results, as_cell
@@ -25,6 +25,8 @@ class Panel(ABC):
     each: list[str] = field(default_factory=list)
     """Keys for each of whose values the panel is drawn again."""
     title: str = ""
+    max_copies: Annotated[int, Field(ge=1, le=MAX_COPIES)] | None = None
+    """Draw only this many of the copies, spread evenly over their values."""
 
     shows_one_run: ClassVar[bool] = False
     """If so, the panel is drawn again for every swept value. Others draw a line for each."""
@@ -37,10 +39,10 @@ class Panel(ABC):
         parts = [(values, part) for values, part in chosen.split(keys) if not part.done.empty]
         copies: list[Copy] = [
             (self, self.heading(values, part, labeler), part)
-            for values, part in evenly(parts, MAX_COPIES)
+            for values, part in evenly(parts, self.max_copies or MAX_COPIES)
             if self.fits(part)
         ]
-        if copies and len(parts) > MAX_COPIES:
+        if copies and len(parts) > MAX_COPIES and not self.max_copies:
             _, heading, part = copies[0]
             copies[0] = (self, f"{heading} ({MAX_COPIES} of {len(parts)} panels)", part)
         return copies

@@ -1,4 +1,4 @@
-"""A run's class regions over its training points, and those of an ensemble."""
+"""A run's class regions over its training points."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,7 +10,7 @@ from regexp.analysis.labels import Labeler, number
 from regexp.analysis.results import Results
 from regexp.report.legends import PROBABILITY
 from regexp.report.panels.base import OneRunPanel, first_has
-from regexp.report.style import GREY, INK, PALETTE
+from regexp.report.style import INK, PALETTE
 from regexp.store.tensors import Arrays
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ MAX_POINTS = 1500
 MARKERS = "o^sDvP"
 SHADES = ["#5FA8D3", "white", "#F2C05C"]
 BAYES = "#9B2D86"
+JUMP = 0.5
+"""A change in probability between neighbors on the grid that is too sudden to interpolate."""
 BLUR = 1.5
 """The width, in steps of the finer grid, of the blur that removes the grid's staircase."""
 
@@ -52,60 +54,12 @@ class Boundary(OneRunPanel):
         else:
             side = class_side(arrays)
             if self.shade == "class":
-                _fill(axes, grid, side)
+                fill_sides(axes, grid, side)
             else:
                 _shade(axes, grid, margins[0])
-            _zero_line(axes, grid, side, "the model's boundary", INK)
-        _finish(
-            axes,
-            results,
-            {"training": metrics["train_error"], "test": metrics["test_error"]},
-            self.ticks,
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class EnsembleBoundary(OneRunPanel):
-    """The boundaries of one seed's classifiers of two classes, and that of their ensemble."""
-
-    kind: Literal["ensemble_boundary"]
-    over: str
-    """The key in which the members differ."""
-    rule: Literal["average", "unanimous"] | None = None
-    """With no rule, only the members are drawn."""
-
-    def needs_a_copy_for(self, key: str) -> bool:
-        return key != self.over
-
-    def fits(self, results: Results) -> bool:
-        is_whole = len(results.done) == len(results.runs)
-        return (
-            is_whole
-            and first_has(results, "margins")
-            and len(results.first_arrays()["margins"]) == 1
-        )
-
-    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
-        members = results.where({"seed": int(results.done["seed"].min())})
-        grid, margins = members.first_data()[0]["axes"], members.stacked("margins")
-        assert margins is not None
-        margins = margins[:, 0].astype(float)
-        if self.rule is None:
-            for margin in margins:
-                _zero_line(axes, grid, margin, "a member's boundary", GREY, width=0.5)
-                axes.contourf(
-                    *grid,
-                    margin,
-                    [-np.inf, 0, np.inf],
-                    colors=PALETTE[:2],
-                    alpha=0.2 / len(margins),
-                )
-        else:
-            is_mean = self.rule == "average"
-            side = special.expit(margins).mean(0) - 0.5 if is_mean else margins.min(0)
-            _fill(axes, grid, side)
-            _zero_line(axes, grid, side, "the ensemble's boundary", INK)
-        _finish(axes, members, {}, has_ticks=False)
+            zero_line(axes, grid, side, "the model's boundary", INK)
+        errors = {"training": metrics["train_error"], "test": metrics["test_error"]}
+        finish_plane(axes, results, errors, self.ticks)
 
 
 def class_side(arrays: Arrays) -> np.ndarray:
@@ -114,8 +68,10 @@ def class_side(arrays: Arrays) -> np.ndarray:
     A network with large weights jumps between grid points, so the contour of its margins is a
     staircase. The probe's finer grid, if there is one, gives the true line.
     """
-    if "regions" not in arrays:
-        return np.asarray(arrays["margins"][0], float)
+    margin = np.asarray(arrays["margins"][0], float)
+    steps = [np.abs(np.diff(special.expit(margin), axis=axis)).max() for axis in (0, 1)]
+    if max(steps) < JUMP or "regions" not in arrays:
+        return margin
     return np.asarray(ndimage.gaussian_filter(np.unpackbits(arrays["regions"], 1) - 0.5, BLUR))
 
 
@@ -124,8 +80,9 @@ def _lattice(grid: np.ndarray, field: np.ndarray) -> np.ndarray:
     return np.linspace(grid[:, 0], grid[:, -1], len(field)).T
 
 
-def _fill(axes: "Axes", grid: np.ndarray, side: np.ndarray) -> None:
-    axes.contourf(*_lattice(grid, side), side, [-1e9, 0, 1e9], colors=PALETTE[:2], alpha=0.2)
+def fill_sides(axes: "Axes", grid: np.ndarray, side: np.ndarray, opacity: float = 1) -> None:
+    levels = [-1e9, 0, 1e9]
+    axes.contourf(*_lattice(grid, side), side, levels, colors=PALETTE[:2], alpha=0.2 * opacity)
 
 
 def _shade(axes: "Axes", grid: np.ndarray, margin: np.ndarray) -> None:
@@ -139,15 +96,15 @@ def _many_classes(axes: "Axes", grid: np.ndarray, scores: np.ndarray) -> None:
     for label, score in enumerate(scores):
         lead = score - np.delete(scores, label, 0).max(0)
         axes.contourf(*grid, lead, [0, 1e9], colors=[PALETTE[label % len(PALETTE)]], alpha=0.2)
-        _zero_line(axes, grid, lead, "the model's boundary", INK)
+        zero_line(axes, grid, lead, "the model's boundary", INK)
 
 
-def _zero_line(
+def zero_line(
     axes: "Axes",
     grid: np.ndarray,
     field: np.ndarray,
     label: str,
-    colour: str,
+    color: str,
     dashes: str = "-",
     width: float = 1.0,
 ) -> None:
@@ -156,17 +113,17 @@ def _zero_line(
     width *= rcParams["lines.linewidth"]
     if field.min() < 0 < field.max():
         lattice = _lattice(grid, field)
-        axes.contour(*lattice, field, [0], colors=colour, linestyles=dashes, linewidths=width)
-    axes.plot([], [], color=colour, linestyle=dashes, linewidth=width, label=label)
+        axes.contour(*lattice, field, [0], colors=color, linestyles=dashes, linewidths=width)
+    axes.plot([], [], color=color, linestyle=dashes, linewidth=width, label=label)
 
 
-def _finish(axes: "Axes", results: Results, errors: dict[str, Any], has_ticks: bool) -> None:
+def finish_plane(axes: "Axes", results: Results, errors: dict[str, Any], has_ticks: bool) -> None:
     """Add the Bayes boundary and the training points, and write the errors underneath."""
     data, description = results.first_data()
     grid = data["axes"]
     if "bayes_margin" in data:
         bayes = data["bayes_margin"].reshape(grid.shape[1], -1).astype(float)
-        _zero_line(axes, grid, bayes, "Bayes boundary", BAYES, "--")
+        zero_line(axes, grid, bayes, "Bayes boundary", BAYES, "--")
         errors = errors | {"Bayes": data["bayes_error"][0]}
     scatter_classes(axes, data, description["classes"])
     axes.set(xlim=grid[0, [0, -1]], ylim=grid[1, [0, -1]], frame_on=False)

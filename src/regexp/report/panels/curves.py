@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results, with_derived
 from regexp.analysis.statistics import estimate
+from regexp.report.panels.guides import Guide
 from regexp.report.panels.lines import LinePanel
-from regexp.report.style import INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +45,6 @@ class Curves(LinePanel):
         ]
         if epochs:
             median = sorted(epochs)[len(epochs) // 2]
-            axes.axvline(
-                median, color=INK, linestyle=":", label=f"best epoch (median {median:.0f})"
-            )
+            label = f"best epoch\n(median {median:.0f})"
+            Guide(label=label, x=median, at=0.03, below=True).draw(axes, 1)
         self.finish(axes, "epoch", labeler)

@@ -101,7 +101,8 @@ class LinePanel(Panel):
         axes.plot(x, scale * found.mean, label=line.label or None, **look)  # type: ignore[arg-type]
         if self.bands and np.isfinite(found.half_width).any():
             low, high = possible_range(line.metric, found)
-            low = np.maximum(low, found.mean / 3) if self.log_y else low
+            if self.log_y and not np.all(low > 0):  # Such an axis has no place for zero.
+                low = np.maximum(low, found.mean / 3)
             _band(axes, x, scale * found.mean, scale * low, scale * high, line.colour)
 
     def finish(self, axes: "Axes", x_label: str, labeler: Labeler) -> None:

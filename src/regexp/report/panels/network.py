@@ -45,7 +45,7 @@ class Network(OneRunPanel):
                 for i, j in zip(source, to, strict=True)
             ]
             w = layer[to, source]
-            widths = unit_width * np.clip(1.5 * np.abs(w), 0.15, 5)
+            widths = unit_width * np.clip(1.5 * np.abs(w), 0.25, 5)
             colours = np.where(w > 0, GREEN, PURPLE).tolist()
             axes.add_collection(LineCollection(edges, linewidths=widths, colors=colours, alpha=0.8))
         for depth, height in enumerate(heights):

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-
 from regexp.analysis.labels import Labeler, number
 from regexp.analysis.results import Results
 from regexp.analysis.selection import describe_shown, to_show
-from regexp.report.panels.base import Panel, first_has
-from regexp.report.panels.lines import readable_log_ticks, scale_x
+from regexp.report.panels.base import Panel
+from regexp.report.panels.lines import scale_x
 from regexp.report.style import SPLIT_COLOURS
 
 if TYPE_CHECKING:
@@ -20,6 +18,8 @@ CURVES = {
     "cv_loss": ("val", "cross-validation"),
     "test_loss": ("test", "test"),
 }
+CHOICES = {"cv_loss": ("o", "picked"), "test_loss": ("D", "best in hindsight")}
+HEADROOM = 2.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,37 +35,26 @@ class ValidationCurve(Panel):
 
     def fits(self, results: Results) -> bool:
         shown = _one_seed(results)
-        is_measured = first_has(shown, "fold_loss") and shown.done["cv_loss"].notna().any()
-        return self.x in shown.runs and bool(is_measured)
+        return self.x in shown.runs and all(len(shown.by_seed(metric)) for metric in CURVES)
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         from matplotlib import rcParams
 
-        shown = _one_seed(results)
-        runs = shown.done.sort_values(self.x)
+        runs, size = _one_seed(results).done.sort_values(self.x), rcParams["lines.markersize"]
         for metric, (split, name) in CURVES.items():
             axes.plot(runs[self.x], runs[metric], "o-", color=SPLIT_COLOURS[split], label=name)
-        marks = (("cv_loss", "o", "picked", -1), ("test_loss", "D", "best in hindsight", 1))
-        for metric, marker, name, side in marks:
-            best, size = runs.nsmallest(1, metric).iloc[0], rcParams["lines.markersize"]
-            place, colour = (best[self.x], best[metric]), SPLIT_COLOURS[CURVES[metric][0]]
-            axes.plot(*place, marker, c=colour, ms=2.6 * size, mfc="none", mew=size / 2.5)
-            text = f"{name}: {labeler.key(self.x)} = {number(float(place[0]))}"
-            axes.text(
-                0.5,
-                0.88 - 0.04 * side,
-                text,
-                c=colour,
-                ha="center",
-                weight="bold",
-                transform=axes.transAxes,
-            )
-        losses = runs[list(CURVES)].to_numpy(float)
-        axes.set(xlabel=labeler.key(self.x), ylabel="loss", yscale="log")
-        axes.set_ylim(np.nanmin(losses) / 1.2, np.nanmax(losses) * 3)
+        for row, (metric, (marker, name)) in enumerate(CHOICES.items()):
+            value, loss = runs.nsmallest(1, metric)[[self.x, metric]].iloc[0]
+            color = SPLIT_COLOURS[CURVES[metric][0]]
+            axes.plot(value, loss, marker, c=color, ms=2.6 * size, mfc="none", mew=size / 2.5)
+            text = f"{name}: {labeler.key(self.x)} = {number(float(value))}"
+            axes.text(0.98, 0.1 - 0.075 * row, text, c=color, ha="right", transform=axes.transAxes)
+        # One wild fold can make the loss huge, which would flatten the rest of the curves.
+        top = HEADROOM * max(runs[metric].min() for metric in CHOICES)
+        axes.set(xlabel=labeler.key(self.x), ylabel="loss", ylim=(0, top))
         axes.grid(axis="y", alpha=0.25)
+        axes.locator_params("y", nbins=5)
         scale_x(axes, runs[self.x].to_numpy())
-        readable_log_ticks(axes.yaxis)
 
 
 def _one_seed(results: Results) -> Results:
