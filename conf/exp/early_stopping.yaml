@@ -1,19 +1,22 @@
 # @package _global_
 defaults:
-  - override /dataset: mixture
+  - override /dataset: fixed_mixture
   - override /model: mlp
   - override /optimizer: adam
 
-dataset: {train_size: 100, val_size: 100}
+dataset: {train_size: 100, val_size: 100, seed: "${seed}"}
 model: {hidden: [64, 64]}
-optimizer: {lr: 1.0e-3}
-trainer: {epochs: 1000, batch_size: null, evaluations: 250}
+optimizer: {lr: 2.0e-3}
+trainer: {epochs: 600, batch_size: null, evaluations: 120}
 
 sweep:
-  grid: [seed=range(10)]
+  grid: [seed=range(24)]
   arms:
     none: []
-    early_stopping: [regularizer.early_stopping.patience=100]
+    early_stopping: [regularizer.early_stopping.patience=40]
+    # A network with two hidden units cannot overfit, so stopping it early should gain nothing.
+    small: ["model.hidden=[2]", optimizer.lr=0.02, trainer.evaluations=10]
+    small_stopped: ["model.hidden=[2]", optimizer.lr=0.02, regularizer.early_stopping.patience=40]
   budgets:
     paper: [seed=range(100), trainer.epochs=5000]
 
@@ -22,14 +25,42 @@ report:
   title: Early stopping
   summary: >-
     The training loss keeps falling while the validation loss turns and climbs. Going back to the weights
-    of the turning point gives a simpler boundary and a lower test loss.
+    of the turning point gives a simpler boundary and a lower test error.
   formula: deliver the weights of the epoch with the least validation loss
+  labels:
+    fixed_mixture: a Gaussian mixture
+    none: the last epoch
+    early_stopping: early stopping
+    small: two units
+    small_stopped: two units, early stopping
+  derive:
+    - {kind: typical, of: [{arm: [none, early_stopping]}]}
   figures:
     early_stopping:
+      width: 1.05
+      height: 1.05
       panels:
-        - {kind: curves, where: {arm: none}, y: [train_loss, val_loss], log_x: true, mark_best_of: early_stopping}
-        - {kind: boundary, title: The best epoch, where: {arm: early_stopping}}
-        - {kind: boundary, title: The last epoch, where: {arm: none}}
+        - {kind: curves, title: Learning curves, where: {arm: none}, y: [train_loss, val_loss], log_x: true, y_range: [0, null], mark_best_of: early_stopping}
+        - {kind: boundary, title: The best epoch, where: {arm: early_stopping}, ticks: false}
+        - {kind: boundary, title: The last epoch, where: {arm: none}, ticks: false}
   claims:
-    - {claim: The restored weights beat the last ones on test loss, kind: less, metric: test_loss, of: {arm: early_stopping}, than: {arm: none}}
-    - {claim: They beat them on test error, kind: less, metric: test_error, of: {arm: early_stopping}, than: {arm: none}}
+    # The validation loss is least at the best epoch by construction, so the test loss stands in.
+    - claim: After some epochs the loss on unseen data turns and grows
+      source: &post 'The post, "Early Stopping"'
+      kind: less
+      metric: test_loss
+      of: {arm: early_stopping}
+      than: {arm: none}
+      ratio: true
+      least_effect: 1.1
+      control: &small {description: a network too small to overfit, of: {arm: small_stopped}, than: {arm: small}}
+    - claim: Stopping at the turn regularizes, and lowers the test error
+      source: *post
+      kind: less
+      metric: test_error
+      of: {arm: early_stopping}
+      than: {arm: none}
+      least_effect: 0.01
+      control: *small
+  checks:
+    - {claim: The training loss keeps falling after the best epoch, kind: less, metric: train_loss, of: {arm: none}, than: {arm: early_stopping}}

@@ -4,35 +4,70 @@ defaults:
   - override /model: mlp
   - override /optimizer: adam
 
-dataset: {shape: spiral, noise: 0.5, train_size: 100}
+dataset: {shape: spiral, noise: 0.5, train_size: 100, val_size: 100, test_size: 500, seed: "${seed}"}
 optimizer: {lr: 0.02}
-trainer: {epochs: 1000, batch_size: null, evaluations: 5}
+trainer: {epochs: 1000, batch_size: null, evaluations: 2}
 probe: {predictions: {}}
 
 sweep:
   grid:
-    - model.hidden=[12,12],[16,16],[20,20],[24,24],[32,32],[40,40]
+    - model.hidden=[16,16],[20,20],[24,24],[28,28],[32,32]
     - seed=range(20)
   budgets:
     smoke: ["model.hidden=[12,12],[16,16]"]
-    paper: [seed=range(100)]
+    paper: [seed=range(100), dataset.test_size=5000]
 
 report:
   order: 21
   title: Ensembles
   summary: >-
     Networks of different widths overfit in different places, so the mean of their probabilities errs less
-    than they do. Saying yes only when all agree cuts the false positives further.
+    than they do. Saying yes only when all agree cuts the false positives, and misses more of the true ones.
   formula: p(y | x) = (1/K) Σₖ pₖ(y | x)
-  labels: {average: mean probability, unanimous: unanimous vote, false_positive_rate: false positives}
+  labels:
+    playground: Playground's spiral
+    default: one network
+    average: mean probability
+    unanimous: unanimous vote
+    threshold: one network with the vote's misses
+    members: networks in the ensemble
+    false_positive_rate: false positives
+    false_negative_rate: missed positives
   derive:
     - {kind: ensembles, over: model.hidden}
+    - {kind: typical, of: [{arm: [average, unanimous], members: max}, &single {arm: average, members: 1}]}
   figures:
-    ensemble:
-      width: 1.1
+    members:
+      title: What an ensemble computes
+      width: 0.95
       panels:
-        - {kind: sweep, where: {arm: [average, unanimous]}, x: members, y: [test_error]}
-        - {kind: sweep, where: {arm: [average, unanimous]}, x: members, y: [false_positive_rate]}
+        - {kind: ensemble_boundary, title: The members disagree, where: {arm: default}, over: model.hidden}
+        - {kind: ensemble_boundary, title: Their mean probability, where: {arm: default}, over: model.hidden, rule: average}
+        - {kind: ensemble_boundary, title: Class 1 only if all agree, where: {arm: default}, over: model.hidden, rule: unanimous}
+    ensemble:
+      title: Averaging lowers the error, and unanimity trades one kind for the other
+      panels:
+        - &change {kind: changes, title: Test error, where: {arm: [average, unanimous]}, than: {arm: default}, x: members, y: [test_error], y_label: change (points)}
+        - {<<: *change, title: False positives, y: [false_positive_rate]}
+        - {<<: *change, title: Missed positives, y: [false_negative_rate]}
   claims:
-    - {claim: Averaging beats the mean member, kind: less, metric: test_error, of: {arm: average, members: max}, than: {arm: average, members: 1}}
-    - {claim: Unanimity lowers the false positives, kind: less, metric: false_positive_rate, of: {arm: unanimous, members: max}, than: {arm: average, members: max}}
+    - claim: An ensemble that says yes only when all of its members do is more accurate than one of them
+      source: &post 'The post, "Ensemble of Models"'
+      kind: less
+      metric: test_error
+      of: &vote {arm: unanimous, members: max}
+      than: *single
+      least_effect: 0.005
+      control: {description: one network with a stricter threshold, of: &strict {arm: threshold, members: max}}
+      corrected: {claim: An ensemble that averages its members' probabilities is more accurate, of: {arm: average, members: max}}
+    # Any veto lowers the false positives, so the fair rival is a network that misses as much.
+    - claim: The unanimous vote has fewer false positives than one network that misses as many positives
+      source: *post
+      kind: less
+      metric: false_positive_rate
+      of: *vote
+      than: *strict
+      least_effect: 0.005
+      control: {description: a vote of one network, of: {arm: unanimous, members: 1}, than: {arm: threshold, members: 1}}
+  checks:
+    - {claim: A unanimous vote has fewer false positives than its members, source: *post, kind: less, metric: false_positive_rate, of: *vote, than: *single}

@@ -4,42 +4,76 @@ defaults:
   - override /model: mlp
   - override /optimizer: adam
 
-dataset: {noise: 0.15, train_size: 100}
+dataset: {noise: 0.35, train_size: 150, seed: "${seed}"}
 model: {hidden: [32, 32]}
 optimizer: {lr: 0.01}
-trainer: {epochs: 1500, batch_size: null, schedule: cosine, evaluations: 5}
-probe: {mixup_identity: {alpha: 0.2}}
+trainer: {epochs: 1200, batch_size: null, schedule: cosine, evaluations: 5}
+probe: {mixup_identity: {alpha: 0.2, draws: 200}}
 
 sweep:
-  grid: [seed=range(5)]
+  grid: [seed=range(12)]
   arms:
     erm: []
-    mixup: ["augmentation.mixup.alpha=0.02,0.05,0.1,0.2,0.5,1,4"]
+    mixup: ["augmentation.mixup.alpha=1e-9,0.01,0.05,0.2,1,4"]
     hard: ["augmentation.mixup={alpha:0.2,hard_labels:true}"]
   budgets:
     smoke: [probe.mixup_identity.draws=10]
-    paper: [seed=range(30), trainer.epochs=10000]
+    paper: [seed=range(50), trainer.epochs=10000]
 
 report:
   order: 11
-  title: Mixup smooths the confidence
+  title: Mixup smooths the confidence and the boundary
   summary: >-
-    Plain training jumps from one certain class to the other, where mixup passes through doubt. Mixing
-    only the inputs, with λ from Beta(α + 1, α), does the same.
+    Plain training jumps from one certain class to the other along a jagged line, where mixup passes through
+    doubt along a round one. Mixing only the inputs, with λ from Beta(α + 1, α), does the same.
   formula: x̃ = λxᵢ + (1 − λ)xⱼ,  ỹ = λyᵢ + (1 − λ)yⱼ,  λ ~ Beta(α, α)
+  labels: {rings: two rings, erm: ERM, hard: hard labels}
+  derive:
+    - {kind: typical, of: [&erm {arm: erm}, &mixup {arm: mixup, augmentation.mixup.alpha: 0.2}]}
   figures:
     mixup_2d:
-      width: 1.15
+      width: 1.02
+      height: 1.05
       panels:
-        - {kind: boundary, title: ERM, where: {arm: erm}, shade: probability}
-        - {kind: boundary, title: Mixup, where: {arm: mixup, augmentation.mixup.alpha: 0.2}, each: [augmentation.mixup.alpha], shade: probability}
-        - {kind: boundary, title: Hard labels, where: {arm: hard}, each: [augmentation.mixup.alpha], shade: probability}
+        - {kind: boundary, title: ERM, where: *erm, shade: probability, ticks: false}
+        - {kind: boundary, title: Mixup, where: *mixup, each: [augmentation.mixup.alpha], shade: probability, ticks: false}
+        - {kind: boundary, title: Mixup with hard labels, where: {arm: hard}, each: [augmentation.mixup.alpha], shade: probability, ticks: false}
   sliders:
     - {key: augmentation.mixup.alpha, where: {arm: mixup}, start: 0.2}
   claims:
-    - {claim: Mixup's confidence changes more gently, kind: less, metric: steepness, of: {arm: mixup, augmentation.mixup.alpha: 0.2}, than: {arm: erm}}
-    - claim: Hard labels with Beta(α + 1, α) give the same expected loss, within 3%
+    - claim: Mixup makes the confidence change more gently
+      source: &slide 'Slide "Data Augmentation: Mixup"'
+      kind: less
+      metric: steepness
+      of: *mixup
+      than: *erm
+      ratio: true
+      least_effect: 1.5
+      control: &too_weak {description: an α so small that hardly an example is mixed, of: {arm: mixup, augmentation.mixup.alpha: min}}
+    # Mixup also shrinks the inner class's region. Unlike the length, the roughness leaves that out.
+    - claim: Mixup makes the decision boundary smoother
+      source: *slide
+      kind: less
+      metric: roughness
+      of: *mixup
+      than: *erm
+      ratio: true
+      least_effect: 1.05
+      control: *too_weak
+    - claim: Training with hard labels and Beta(α + 1, α) reaches the same test loss as mixup
+      source: *slide
+      kind: same
+      metric: test_loss
+      of: {arm: hard}
+      than: *mixup
+      ratio: true
+      least_effect: 1.1
+      control: {description: no mixing, of: *erm}
+  checks:
+    - claim: Cross-entropy is linear in the target, so mixing the inputs alone, with the same λ, gives the same expected loss
+      source: *slide
       kind: at_most
-      metric: hard_deviation
+      metric: uncorrected_deviation
       of: {arm: [mixup, hard], augmentation.mixup.alpha: 0.2}
-      limit: 0.03
+      limit: 0.05
+      corrected: {claim: "It does if λ is then drawn from Beta(α + 1, α)", metric: hard_deviation}
