@@ -7,15 +7,17 @@ defaults:
 dataset: {noise: 0.35, train_size: 150, seed: "${seed}"}
 model: {hidden: [32, 32]}
 optimizer: {lr: 0.01}
-trainer: {epochs: 1200, batch_size: null, schedule: cosine, evaluations: 5}
+# The noise of the gradient smooths the boundary too. So every arm trains on minibatches, and mixup
+# draws one λ for a batch, as the paper's code does. With a tiny α it is then the same as ERM.
+trainer: {epochs: 1000, batch_size: 50, schedule: cosine, evaluations: 5}
 probe: {mixup_identity: {alpha: 0.2, draws: 200}}
 
 sweep:
   grid: [seed=range(12)]
   arms:
     erm: []
-    mixup: ["augmentation.mixup.alpha=1e-9,0.01,0.05,0.2,1,4"]
-    hard: ["augmentation.mixup={alpha:0.2,hard_labels:true}"]
+    mixup: ["augmentation.mixup.alpha=1e-9,0.05,0.2,1,4", augmentation.mixup.per_example=false]
+    hard: ["augmentation.mixup={alpha:0.2,hard_labels:true,per_example:false}"]
   budgets:
     smoke: [probe.mixup_identity.draws=10]
     paper: [seed=range(50), trainer.epochs=10000]
