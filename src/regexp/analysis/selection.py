@@ -63,20 +63,25 @@ class Typical:
     kind: Literal["typical"]
     of: list[dict[str, Any]] = field(default_factory=list)
     """By default every setting counts."""
+    than: dict[str, Any] | None = None
+    """If given, seeds are ranked by how far their test error is from that of these runs."""
 
     def apply(self, results: Results) -> Results:
         settings = [part for _, part in results.groups()]
         is_typical = pd.Series(False, results.runs.index)
         if len({record.data for record in results.records.values()}) == 1:
             for part in settings:
-                is_typical[part.runs.index] = part.runs["seed"] == self._middle([part])
+                is_typical[part.runs.index] = part.runs["seed"] == self._middle([part], results)
         else:
             named = [part for each in self.of for _, part in results.where(each).groups()]
-            is_typical = results.runs["seed"] == self._middle(named or settings)
-        return replace(results, runs=results.runs.assign(is_typical=is_typical))
+            is_typical = results.runs["seed"] == self._middle(named or settings, results)
+        name = "test error" if self.than is None else "change in test error"
+        return replace(results, runs=results.runs.assign(is_typical=is_typical, typical_in=name))
 
-    def _middle(self, settings: list[Results]) -> Any:
-        ranks = pd.concat([part.by_seed("test_error") for part in settings], axis=1).dropna().rank()
+    def _middle(self, settings: list[Results], results: Results) -> Any:
+        baseline = 0 if self.than is None else results.where(self.than).by_seed("test_error")
+        errors = [part.by_seed("test_error") - baseline for part in settings]
+        ranks = pd.concat(errors, axis=1).dropna().rank()
         distance = ((ranks - (len(ranks) + 1) / 2) ** 2).sum(axis=1)
         return distance.idxmin() if len(distance) else None
 
@@ -95,6 +100,7 @@ def describe_shown(results: Results) -> str:
     """Say which seed `to_show` has left for a picture."""
     if "is_typical" not in results.done or not results.done["is_typical"].all():
         return "the first seed"
+    name, seed = results.done["typical_in"].iloc[0], results.done["seed"].min()
     if len({record.data for record in results.records.values()}) == 1:
-        return "the initialization with the median test error"
-    return f"the draw nearest the median test error (seed\N{NBSP}{results.done['seed'].min()})"
+        return f"the initialization with the median {name}"
+    return f"the draw nearest the median {name} (seed\N{NBSP}{seed})"

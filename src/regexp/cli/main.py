@@ -24,7 +24,7 @@ COMMANDS = {
 EXAMPLES = """\
 examples:
   regexp train +exp=weight_decay_2d
-  regexp train +exp=weight_decay_2d regularizer.l2.lam=0,1e-5,2e-4,1e-2 'seed=range(20)'
+  regexp train +exp=weight_decay_2d regularizer.l2.lam=0,1e-6,2e-4,1e-2 'seed=range(20)'
   regexp train dataset=mnist model=mlp 'regularizer=[l2,dropout]' augmentation=mixup
   regexp compare dataset=table dataset.path=patients.csv dataset.target=outcome
   regexp predict model=NAME input=new.csv output=predictions.csv

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from regexp.backends.eager import Eager
 from regexp.datasets.data import Data
+from regexp.errors import UsageError
 from regexp.probes.base import Probe
 from regexp.stack.problem import Problem
 from regexp.training.learner import Learner
@@ -30,8 +31,12 @@ class CrossValidation(Probe):
     """Null turns the probe off."""
 
     def check(self, problem: Problem) -> None:
-        is_small = self.folds is None or problem.parameters <= MAX_PARAMETERS
-        self.require(is_small, f"a model with at most {MAX_PARAMETERS:,} parameters")
+        if self.folds and problem.parameters > MAX_PARAMETERS:
+            raise UsageError(
+                f"Cross-validation trains each run again for each fold, so it takes at most "
+                f"{MAX_PARAMETERS:,} parameters; this model has {problem.parameters:,}. "
+                "Add probe.cross_validation.folds=null to turn it off."
+            )
 
     def measure(self, learner: Learner, initial: Tensor) -> dict[str, Tensor]:
         if self.folds is None:

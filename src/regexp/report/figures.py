@@ -55,7 +55,7 @@ class Figure:
         files, columns = {}, self._columns(len(drawn), style)
         style = style.fitted(self._inches(columns, style))
         with matplotlib.style.context(["default", style.settings()]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+            warnings.filterwarnings("ignore", "Glyph .* missing|Attempting to set identical")
             figure = self._draw(drawn, columns, results, labeler, style, self.title or title)
             for ending in formats:
                 figure.savefig(file := io.BytesIO(), format=ending, metadata=METADATA[ending])

@@ -69,5 +69,7 @@ def _entries(axes: "Axes") -> dict[str, Any]:
 
 
 def _look(artist: Any) -> tuple[str, str]:
+    if hasattr(artist, "patches"):
+        return str(artist.patches[0].get_facecolor()), "bar"
     line = artist.lines[0] if hasattr(artist, "lines") else artist
     return str(line.get_color()), line.get_linestyle()

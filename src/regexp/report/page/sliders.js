@@ -49,7 +49,7 @@ function drawNetwork(canvas, data, frame) {
     pen.beginPath();
     pen.moveTo(...place(depth, from));
     pen.lineTo(...place(depth + 1, to));
-    pen.lineWidth = Math.min(Math.max(2 * Math.abs(w), 0.3), 12);
+    pen.lineWidth = Math.min(Math.max(3 * Math.abs(w) ** 0.6, 0.3), 12);
     pen.strokeStyle = w > 0 ? "#009e73cc" : "#cc79a7cc";
     pen.stroke();
   })));

@@ -127,14 +127,16 @@ def finish_plane(axes: "Axes", results: Results, errors: dict[str, Any], has_tic
         errors = errors | {"Bayes": data["bayes_error"][0]}
     scatter_classes(axes, data, description["classes"])
     axes.set(xlim=grid[0, [0, -1]], ylim=grid[1, [0, -1]], frame_on=False)
-    shares = [f"{name} {value:.1%}" for name, value in errors.items() if value is not None]
+    shares = {name: f"{value:.1%}" for name, value in errors.items() if value is not None}
+    between = " error " if len(shares) == 1 else " "
+    text = "error: " * (len(shares) > 1) + ", ".join(map(between.join, shares.items()))
     if has_ticks:
         names = description.get("axis_names", ["x₁", "x₂"])
         axes.set(xlabel=names[0], ylabel=names[1])
         under_label = {"xycoords": axes.xaxis.label, "ha": "center", "va": "top", "size": "small"}
-        axes.annotate(f"error: {', '.join(shares)}", (0.5, -0.2), **under_label)  # type: ignore[arg-type]
+        axes.annotate(text, (0.5, -0.2), **under_label)  # type: ignore[arg-type]
     else:
-        axes.set(xticks=[], yticks=[], xlabel=f"error: {', '.join(shares)}" if shares else "")
+        axes.set(xticks=[], yticks=[], xlabel=text)
 
 
 def scatter_classes(axes: "Axes", data: Arrays, classes: list[str]) -> None:

@@ -40,6 +40,8 @@ class Changes(LinePanel):
     y: Annotated[list[str], Field(min_length=1, max_length=1)]
     x: str
     than: dict[str, Any]
+    label_at: Annotated[float, Field(ge=0, le=1)] = 0
+    """Where the baseline's label stands, from 0 at the left to 1 at the right."""
 
     caption = "Bands: 95% interval of the difference, over seeds and test examples."
 
@@ -71,8 +73,9 @@ class Changes(LinePanel):
         axes.locator_params("x", nbins=4)
         name = labeler.name(baseline.runs["arm"].iloc[0])
         level = quantity(metric, baseline.by_seed(metric).mean())
-        # The label stands at the left, on the side of zero that the lines leave free.
-        guides = [Guide(label=f"{name}: {level}", value=0, at=0, below=bool(rise > 0))]
+        # At the left, the label stands on the side of zero that the lines leave free.
+        below = bool(rise > 0) and not self.label_at
+        guides = [Guide(label=f"{name}: {level}", value=0, at=self.label_at, below=below)]
         y_label = self.y_label or f"change in {labeler.key(metric)}" + unit_of_change(metric)
         finished = replace(self, guides=[*self.guides, *guides], y_label=y_label)
         finished.finish(axes, labeler.key(self.x), labeler)

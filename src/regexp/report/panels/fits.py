@@ -32,6 +32,8 @@ class Fit(OneRunPanel):
         fit = results.first_arrays()["fitted_curve"]
         axes.plot(data["curve_inputs"], fit, c=VERMILION, label="the fit")
         axes.plot(data["points"], data["labels"], "o", c=GREY, zorder=1, label="training points")
+        reach = max(axes.get_ylim()[1], 1.05 * np.abs(data["labels"]).max())
+        axes.set_ylim(-reach, reach)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ class LinePanel(Panel):
     """The method whose colour each of `y` takes, if they stand for methods."""
     log_x: bool = False
     log_y: bool = False
+    x_ticks: list[float] | None = None
     x_range: tuple[float | None, float | None] = (None, None)
     y_range: tuple[float | None, float | None] = (None, None)
     """In the metric's own unit, so that 0.3 is an error of 30%. An end that is null is fitted."""
@@ -123,6 +124,8 @@ class LinePanel(Panel):
         for axis, is_log in ((axes.xaxis, self.log_x), (axes.yaxis, self.log_y)):
             if is_log:
                 readable_log_ticks(axis)
+        if self.x_ticks:
+            axes.set_xticks(self.x_ticks, [number(float(tick)) for tick in self.x_ticks])
 
 
 def _band(axes: "Axes", x: Any, mean: Any, low: Any, high: Any, colour: str) -> None:

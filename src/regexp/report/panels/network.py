@@ -1,4 +1,4 @@
-"""A drawing of a small network, each edge as thick as its weight."""
+"""A drawing of a small network, in which larger weights have thicker edges."""
 
 from dataclasses import dataclass
 from itertools import count, takewhile
@@ -26,7 +26,7 @@ class Network(OneRunPanel):
     kind: Literal["network"]
 
     def note(self, results: Results) -> str:
-        return "An edge is as thick as its weight, on one scale; a zero weight has none."
+        return "Edges: the nonzero weights, thicker if larger."
 
     def fits(self, results: Results) -> bool:
         return first_has(results, "layer_0")
@@ -45,7 +45,7 @@ class Network(OneRunPanel):
                 for i, j in zip(source, to, strict=True)
             ]
             w = layer[to, source]
-            widths = unit_width * np.clip(1.5 * np.abs(w), 0.25, 5)
+            widths = unit_width * np.clip(1.6 * np.abs(w) ** 0.6, 0.1, 5)
             colours = np.where(w > 0, GREEN, PURPLE).tolist()
             axes.add_collection(LineCollection(edges, linewidths=widths, colors=colours, alpha=0.8))
         for depth, height in enumerate(heights):

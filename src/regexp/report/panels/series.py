@@ -22,7 +22,6 @@ class Series(LinePanel):
 
     kind: Literal["series"]
     x: str
-    x_ticks: list[float] | None = None
 
     def fits(self, results: Results) -> bool:
         return first_has(results, self.x)
@@ -38,8 +37,6 @@ class Series(LinePanel):
             self.plot(axes, line, x[0], estimate(y))
         axes.locator_params("x", nbins=5)
         self.finish(axes, labeler.key(self.x), labeler)
-        if self.x_ticks:
-            axes.set_xticks(self.x_ticks)
 
 
 @dataclass(frozen=True, kw_only=True)
