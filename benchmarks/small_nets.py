@@ -34,7 +34,8 @@ from regexp.training.loop import Training
 
 SWEEP = (
     "+exp=weight_decay_2d optimizer=adam optimizer.lr=0.01 trainer.epochs=1000 "
-    "regularizer.l2.lam=logspace(1e-6,1e-1,50) seed=range(20)"
+    "dataset=mixture dataset.seed=8 probe=[weights,boundary] probe.boundary.refine=1 "
+    "trainer.evaluations=20 regularizer.l2.lam=logspace(1e-6,1e-1,50) seed=range(20)"
 )
 LAM = "regularizer.l2.lam"
 

@@ -46,7 +46,7 @@ def test_repeating_trains_nothing_and_a_new_strength_trains_only_itself(cli):
     assert "4 already done, 0 to train" in cli(f"{SWEEP} regularizer.l2.lam=0,1e-3")
     assert "4 already done, 2 to train" in cli(f"{SWEEP} regularizer.l2.lam=0,1e-3,1e-2")
     pd.testing.assert_frame_equal(pd.read_csv("runs/s/results.csv")[:4], first)
-    assert pd.read_csv("runs/s/curves.csv").groupby("id").size().tolist() == [20] * 6
+    assert pd.read_csv("runs/s/curves.csv").groupby("id").size().tolist() == [5] * 6
 
 
 def test_a_diverged_run_is_listed_and_is_no_failure(cli):

@@ -18,14 +18,9 @@ NOT_YET_CONVERTED = [
     "dropout_cifar",
     "dropout_features",
     "dropout_inference",
-    "early_stopping",
-    "ensemble",
     "fast_cifar",
-    "mixup_2d",
     "mixup_cifar",
     "noise_injection",
-    "playground",
-    "weight_decay_2d",
 ]
 
 

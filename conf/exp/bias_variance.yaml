@@ -35,16 +35,16 @@ sweep:
       - regularizer.l2.lam=1e-3,1e-2,0.1
   budgets:
     smoke: ["model.width=2,20"]
-    paper: [seed=range(200)]
+    paper: [seed=range(100)]
 
 report:
   order: 2
   title: Bias and variance
   summary: >-
     A flexible network follows the noise of its twenty points, so its fits differ from one draw of the data
-    to the next. Each regularizer lowers this variance, and too much of it bends the mean fit away from the
-    truth. Width alone does not always add variance: past the point where a model can just fit its data, the
-    test loss falls again.
+    to the next. A regularizer lowers this variance, and too much of it bends the mean fit away from the
+    truth. An ensemble removes only the small part that comes from the initialization. Width alone does not
+    always add variance: past the point where a model can just fit its data, the test loss falls again.
   formula: E(f̂ − f)² = (E f̂ − f)² + Var f̂
   labels:
     wave: sin(πx) + noise
@@ -64,7 +64,7 @@ report:
     - {kind: tuned, arm: tuned_l2, of: {arm: widths}, over: regularizer.l2.lam, by: cv_loss}
   figures:
     fits:
-      title: Regularizers calm the fits
+      title: The fits to many draws of the data
       columns: 3
       height: 0.8
       panels:
@@ -79,7 +79,7 @@ report:
       columns: 3
       height: 0.8
       panels:
-        - &terms {kind: sweep, title: L2, where: {arm: l2}, zero: *plain, x: regularizer.l2.lam, y: [squared_bias, variance, squared_distance], y_label: squared error, y_range: [-0.01, 0.19]}
+        - &terms {kind: sweep, title: L2, where: {arm: l2}, zero: *plain, x: regularizer.l2.lam, y: [squared_bias, variance, squared_distance], y_label: squared error, y_range: [-0.006, 0.17]}
         - {<<: *terms, title: Dropout, where: {arm: dropout}, x: regularizer.dropout.rate}
         - {<<: *terms, title: Early stopping, where: {arm: early_stopping}, zero: null, x: trainer.epochs, x_range: [1200, 10]}
         - {<<: *terms, title: Input noise, where: {arm: input_noise}, x: regularizer.input_noise.std}
@@ -96,9 +96,11 @@ report:
           y: [test_loss]
           geometric: true
           log_y: true
+          y_range: [0.035, 4]
+          x_ticks: [2, 5, 10, 20, 50, 100, 200]
           x_label: hidden units (random features)
           guides:
-            - {label: as many weights as points, x: 20}
+            - {label: as many weights as points, x: 20, at: 0.98}
             - {label: the noise alone, value: 0.045, at: 0}
   claims:
     - claim: L2, dropout, early stopping and input noise each lower the variance of the fit

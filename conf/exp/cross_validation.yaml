@@ -18,7 +18,7 @@ sweep:
     - seed=range(20)
   budgets:
     smoke: ["regularizer.l2.lam=1e-7,1e-3,0.1"]
-    paper: [seed=range(200), trainer.epochs=1000]
+    paper: [seed=range(100), trainer.epochs=1000]
 
 report:
   order: 2.5
@@ -51,9 +51,9 @@ report:
     fits:
       title: The fit that cross-validation picks
       panels:
-        - {kind: fit, title: Too weak, where: {dataset.noise: max, regularizer.l2.lam: min}, each: [regularizer.l2.lam]}
-        - {kind: fit, title: Picked, where: {dataset.noise: max, arm: by_folds}, each: [regularizer.l2.lam]}
-        - {kind: fit, title: Too strong, where: {dataset.noise: max, regularizer.l2.lam: max}, each: [regularizer.l2.lam]}
+        - {kind: fit, title: Too weak, where: {dataset.noise: min, regularizer.l2.lam: min}, each: [regularizer.l2.lam]}
+        - {kind: fit, title: Picked, where: {dataset.noise: min, arm: by_folds}, each: [regularizer.l2.lam]}
+        - {kind: fit, title: Too strong, where: {dataset.noise: min, regularizer.l2.lam: max}, each: [regularizer.l2.lam]}
     choices:
       title: Three ways to pick λ, over all draws of the data
       width: 1.25

@@ -35,7 +35,7 @@ report:
     false_negative_rate: missed positives
   derive:
     - {kind: ensembles, over: model.hidden}
-    - {kind: typical, of: [{arm: [average, unanimous], members: max}, &single {arm: average, members: 1}]}
+    - {kind: typical, of: [{arm: [average, unanimous], members: max}], than: &single {arm: average, members: 1}}
   figures:
     members:
       title: What an ensemble computes
@@ -47,7 +47,16 @@ report:
     ensemble:
       title: Averaging lowers the error, and unanimity trades one kind for the other
       panels:
-        - &change {kind: changes, title: Test error, where: {arm: [average, unanimous]}, than: {arm: default}, x: members, y: [test_error], y_label: change (points)}
+        - &change
+          kind: changes
+          title: Test error
+          where: {arm: [average, unanimous]}
+          than: {arm: default}
+          x: members
+          x_ticks: [1, 2, 3, 4, 5]
+          y: [test_error]
+          y_label: change (points)
+          label_at: 1
         - {<<: *change, title: False positives, y: [false_positive_rate]}
         - {<<: *change, title: Missed positives, y: [false_negative_rate]}
   claims:

@@ -24,14 +24,14 @@ sweep:
 
 report:
   order: 11
-  title: Mixup smooths the confidence and the boundary
+  title: Mixup smooths the confidence
   summary: >-
-    Plain training jumps from one certain class to the other along a jagged line, where mixup passes through
-    doubt along a round one. Mixing only the inputs, with λ from Beta(α + 1, α), does the same.
+    Plain training jumps from one certain class to the other, where mixup passes through doubt.
+    Mixing only the inputs, with λ from Beta(α + 1, α), does the same.
   formula: x̃ = λxᵢ + (1 − λ)xⱼ,  ỹ = λyᵢ + (1 − λ)yⱼ,  λ ~ Beta(α, α)
   labels: {rings: two rings, erm: ERM, hard: hard labels}
   derive:
-    - {kind: typical, of: [&erm {arm: erm}, &mixup {arm: mixup, augmentation.mixup.alpha: 0.2}]}
+    - {kind: typical, of: [&mixup {arm: mixup, augmentation.mixup.alpha: 0.2}], than: &erm {arm: erm}}
   figures:
     mixup_2d:
       width: 1.02

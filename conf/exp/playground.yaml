@@ -17,7 +17,7 @@ probe: {weights: {}}
 sweep:
   grid: [seed=range(20)]
   arms:
-    none: []
+    none: [probe.boundary.refine=4]
     l2: ["regularizer.l2.lam=1e-4,3e-4,1e-3,3e-3,1e-2,3e-2,0.1"]
     l1: ["regularizer.l1.lam=1e-4,3e-4,1e-3,3e-3,1e-2,3e-2,0.1"]
   budgets:
@@ -28,7 +28,7 @@ report:
   title: L2 shrinks weights, L1 removes them
   summary: >-
     Two of the seven features, x₁² and x₂², are all that a circle needs. L2 thins every edge of the
-    network; L1 cuts most of them, and the useless features with them.
+    network; L1 cuts most of them, and some of the useless features with them.
   formula: mean loss + λ · ½‖w‖²   or   mean loss + λ · ‖w‖₁
   labels:
     none: no penalty

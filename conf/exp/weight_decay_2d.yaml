@@ -67,7 +67,7 @@ report:
           x: regularizer.l2.lam
           y: [train_error, test_error]
           guides: [{label: Bayes error, metric: bayes_error, at: 0}]
-        - {kind: sweep, where: {arm: default}, x: regularizer.l2.lam, y: [boundary_length], y_range: [0, null], y_label: length of the boundary (picture widths)}
+        - {kind: sweep, where: {arm: default}, x: regularizer.l2.lam, y: [boundary_length], y_range: [0, 5], y_label: length of the boundary (picture widths)}
   sliders:
     - {key: regularizer.l2.lam, start: 1.0e-3}
   claims:
