@@ -31,6 +31,7 @@ def every_method() -> Iterator[Row]:
             name: step_time(f"{line} {group}={name}", 0.3)
             for group in ("regularizer", "augmentation")
             for name in composer.options(group)
+            if name != "stochastic_depth"  # Neither model has residual blocks.
         }
         ordered = sorted(times, key=times.__getitem__, reverse=True)
         for name in [*ordered[:3], ordered[len(ordered) // 2]]:
