@@ -16,11 +16,8 @@ from regexp.store.reference import shipped_folder
 NOT_YET_CONVERTED = [
     "augmentation_cifar",
     "dropout_cifar",
-    "dropout_features",
-    "dropout_inference",
     "fast_cifar",
     "mixup_cifar",
-    "noise_injection",
 ]
 
 

@@ -28,13 +28,13 @@ report:
   title: What an autoencoder's units learn
   summary: >-
     Without dropout the units work only together, and no filter means much alone. With dropout each
-    learns a stroke or a spot, and fewer of them fire for an image.
+    learns a stroke or a spot, and fewer of them fire for an image. An error is a share of the pixels' variance.
   formula: 784 → 256 ReLU → 784 sigmoid,  ½‖x̂ − x‖²
   labels: {none: no dropout, activation_bins: activation, activation_share: share of activations}
   figures:
     features:
       width: 1.15
-      height: 1.2
+      height: 1.35
       note: The filters are those of the first seed.
       panels:
         - {kind: images, where: &shown {arm: [none, dropout]}, each: [arm], array: filters}

@@ -29,7 +29,7 @@ report:
   title: Injected noise
   summary: >-
     Gaussian noise goes into one of four places, and each network is compared with one that learned the same
-    digits without noise. Too much noise hinders the fit. For a claim, each seed picks the strength on its validation data.
+    digits without noise. For a claim, each seed picks the strength on its validation data.
   formula: x + σε,   h + σε,   w + σε,   ∇L + σε,   ε ~ N(0, I)
   labels: {none: no noise}
   figures:
