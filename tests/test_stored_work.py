@@ -15,6 +15,7 @@ from regexp.errors import RegexpError, UsageError
 from regexp.execution import experiment, runner
 from regexp.execution.observer import Observer
 from regexp.planning.plan import make_plan
+from regexp.store.frames import save_frame
 from regexp.store.store import Store
 
 TINY = ["trainer.epochs=1", "model.hidden=[3]", "probe=[]"]
@@ -210,3 +211,21 @@ def test_a_file_that_is_open_in_excel_stops_nothing_and_loses_nothing(monkeypatc
     train("name=a", "seed=1")
     assert pd.read_csv("runs/a/results.csv", dtype=str)["id"].tolist() == second
     assert not Path("runs/a/results.new1.csv").exists()
+
+
+def test_a_merge_does_not_put_a_failure_in_the_place_of_a_result(monkeypatch):
+    [run] = train("name=a")
+    monkeypatch.setattr(runner, "train", lambda *_: 1 / 0)
+    with pytest.raises(RegexpError, match="1 of 1 runs failed"):
+        train("name=a", "runs_dir=laptop")
+    assert Store("laptop").record(run).status == "failed"
+    shutil.copytree("laptop", "runs", dirs_exist_ok=True)
+    assert regexp.load_results("a")["status"].tolist() == ["done"]
+    assert Store("runs").weights(run)
+
+
+def test_a_stored_dataframe_that_is_cut_short_is_written_again():
+    frame = pd.DataFrame({"x": [1, 2]})
+    path = save_frame(frame, "runs")
+    path.write_bytes(path.read_bytes()[:-9])
+    pd.testing.assert_frame_equal(pd.read_parquet(save_frame(frame, "runs")), frame)

@@ -24,6 +24,7 @@ def save_frame(frame: pd.DataFrame, runs_dir: Path | str) -> Path:
             frame[name] = frame[name].map(str, na_action="ignore")
     content = frame.to_parquet()
     folder = Path(runs_dir).expanduser() / "store" / "frames"
-    if not (path := folder / f"{hashlib.sha256(content).hexdigest()[:16]}.parquet").is_file():
+    path = folder / f"{hashlib.sha256(content).hexdigest()[:16]}.parquet"
+    if not path.is_file() or path.read_bytes() != content:
         write_atomically(path, content)
     return path

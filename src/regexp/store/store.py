@@ -2,6 +2,7 @@
 
 <name>/                          an experiment's manifest, figures and tables
 store/runs/<id>/run.json         written last, so a run that has it is whole
+store/runs/<id>/failure.json     in its place, for a run that failed
 store/runs/<id>/*.safetensors    its weights, and its arrays for figures
 store/data/<fingerprint>         what figures and predictions need of a data set
 store/checkpoints, store/locks   work in progress
@@ -35,6 +36,8 @@ from regexp.store.tensors import Arrays
 
 RESERVED_NAMES = ("store", "report", "reference")
 WEIGHTS, ARRAYS = "weights.safetensors", "arrays.safetensors"
+RECORD, FAILURE = "run.json", "failure.json"
+"""A failure has a file of its own, so that a merge cannot put it in the place of a result."""
 LISTED = "listed"
 """An empty file that marks a run of 0.2.0 whose manifest has been copied."""
 
@@ -59,11 +62,10 @@ class Store(ExperimentFolders):
         """Returns None if the run has not ended, or if a power failure cut its record short."""
         if run in self._finished:
             return self._finished[run]
-        path = self._runs / run / "run.json"
-        try:
-            return records.loads(Record, path.read_bytes(), path)
-        except (FileNotFoundError, NotADirectoryError, DamagedFileError):
-            return None
+        for path in (self._runs / run / RECORD, self._runs / run / FAILURE):
+            with suppress(FileNotFoundError, NotADirectoryError, DamagedFileError):
+                return records.loads(Record, path.read_bytes(), path)
+        return None
 
     def is_finished(self, run: str) -> bool:
         """Says whether a run needs no training: it is done or diverged, and its files are whole."""
@@ -154,7 +156,9 @@ class Store(ExperimentFolders):
                 checksums[name] = zlib.crc32(packed)
                 write_atomically(folder / name, packed, durable=is_expensive)
         record = replace(record, checksums=checksums)
-        write_atomically(folder / "run.json", records.dumps(record), durable=is_expensive)
+        own, other = (FAILURE, RECORD) if record.status == "failed" else (RECORD, FAILURE)
+        write_atomically(folder / own, records.dumps(record), durable=is_expensive)
+        (folder / other).unlink(missing_ok=True)
         if record.status != "failed":
             self._finished[record.id] = record
 
@@ -183,7 +187,7 @@ class Store(ExperimentFolders):
 
     def delete_run(self, run: str) -> None:
         self._finished.pop(run, None)
-        (self._runs / run / "run.json").unlink(missing_ok=True)
+        (self._runs / run / RECORD).unlink(missing_ok=True)
         shutil.rmtree(self._runs / run)
 
     def weights(self, run: str) -> Arrays:
