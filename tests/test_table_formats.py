@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import struct
 import zipfile
 from pathlib import Path
@@ -91,6 +92,18 @@ def test_columns_that_only_look_like_an_index_stay():
     assert table(line).read()[0].x.shape == (58, 1)
 
 
+@pytest.mark.parametrize("name", ["n", "instant", "_c0", "RowNumber"])
+def test_a_first_column_that_numbers_the_rows_is_an_index_under_any_name(name):
+    saved = ROWS.rename_axis(name).to_csv()
+    assert_same_examples(table(saved))
+    assert table(saved, keep=[name]).load().fitted["columns"][0]["name"] == name
+
+
+def test_a_count_that_starts_again_is_a_feature():
+    rows = ROWS.set_axis(ROWS.index % 30).rename_axis("cycle")
+    assert table(rows.to_csv()).load().fitted["columns"][0]["name"] == "cycle"
+
+
 def test_an_unquoted_comma_in_every_row_is_not_a_row_name():
     with pytest.raises(UsageError, match=r"Line 2 .* has 3 cells"):
         table("x,outcome\n" + "1,5,a\n2,5,b\n" * 9).read()
@@ -103,6 +116,43 @@ def test_a_compressed_table_is_the_clean_table(suffix):
     else:
         ROWS.to_csv(f"t.csv.{suffix}", index=False)
     assert_same_examples(table(name=f"t.csv.{suffix}"))
+
+
+def packed(kind):
+    buffer = io.BytesIO()
+    if kind == "parquet":
+        ROWS.to_parquet(buffer, compression="gzip")
+    elif kind == "tar":
+        ROWS.to_csv(buffer, index=False, compression={"method": "tar", "archive_name": "t.csv"})
+    else:
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr("t.data.gz", gzip.compress(CLEAN.encode()))
+            archive.writestr("t.names", "About the data")
+    return buffer.getvalue()
+
+
+MISNAMED = {
+    "t.tgz": lambda: gzip.compress(packed("tar")),
+    "t.csv": lambda: gzip.compress(CLEAN.encode()),
+    "t.csv.gz": lambda: CLEAN,
+    "t.xls": lambda: ROWS.to_csv(sep="\t", index=False),
+    "t.parquet.gzip": lambda: packed("parquet"),
+    "t.zip": lambda: packed("zip"),
+}
+
+
+@pytest.mark.parametrize("name", MISNAMED)
+def test_a_format_is_known_by_its_content_and_not_by_its_name(name):
+    assert_same_examples(table(MISNAMED[name](), name))
+
+
+def test_json_is_not_taken_for_delimited_text():
+    with pytest.raises(UsageError, match=r"is a \.jsonl file"):
+        table(ROWS.to_json(orient="records", lines=True), "t.jsonl", target="-1").read()
+
+
+def test_the_first_name_in_a_header_of_numpy_can_be_the_target():
+    assert_same_examples(table("# " + ROWS[["outcome", *ROWS.columns[:3]]].to_csv(index=False)))
 
 
 def test_an_archive_gives_its_only_table_and_is_bounded(monkeypatch):

@@ -28,6 +28,7 @@ AGES, SPREAD = ROWS["age"], np.linspace(0, 1, 60).round(4) ** 2
         (1e6 * SPREAD - 150, -999),
         (1950 + AGES, 9999),
         (AGES % 5, 99),
+        (AGES, 65535),
     ],
 )
 def test_a_sentinel_is_an_empty_cell(values, code):
@@ -38,12 +39,22 @@ def test_a_sentinel_is_an_empty_cell(values, code):
 
 @pytest.mark.parametrize(
     ("values", "code"),
+    [*[(AGES, code) for code in (-1, -9, -200, 1e20, -(2**31))], (1000 * SPREAD + 0.5, -1)],
+)
+def test_a_code_that_no_list_holds_is_known_by_standing_apart(values, code):
+    assert_same_examples(table(with_code(values, code)), with_code(values, np.nan))
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
     [
         (20_000 * SPREAD, 9999),
         (8000 * SPREAD, 9999),
         (4000 * SPREAD - 2000, -999),
         (1000 + AGES / 4, 999),
         (AGES, 99),
+        (AGES % 20, -1),
+        (AGES, -13.8155),
         (AGES // 10 * 20 + 9, 999),
     ],
 )
@@ -53,8 +64,9 @@ def test_a_true_value_of_that_size_stays(values, code):
     assert dataset.new_examples("t.csv", dataset.load().fitted)[5, -1] == code
 
 
-def test_a_code_that_recurs_within_the_range_is_missing_at_prediction_too():
-    dataset = table(with_code(4000 * SPREAD - 2000, -999, range(5, 15)))
+@pytest.mark.parametrize(("values", "code"), [(4000 * SPREAD - 2000, -999), (AGES, -200)])
+def test_a_code_that_only_training_could_tell_is_missing_at_prediction_too(values, code):
+    dataset = table(with_code(values, code, range(5, 15)))
     fitted = json.loads(json.dumps(dataset.load().fitted))
     assert np.isnan(dataset.new_examples("t.csv", fitted)[5, -1])
 
@@ -64,6 +76,10 @@ def test_a_row_whose_target_is_a_sentinel_is_left_out(values):
     dataset = table(with_code(values, -999), target="x", test_path="t.csv")
     assert_same_examples(dataset, with_code(values, np.nan), target="x")
     assert len(dataset.read()[1].x) == 57
+
+
+def test_a_target_that_is_only_a_little_below_the_others_keeps_its_rows():
+    assert len(table(with_code(AGES, -1), target="x").read()[0].x) == 60
 
 
 def test_a_sentinel_that_the_training_file_lacks_is_missing_in_new_rows():
@@ -100,6 +116,11 @@ def test_subtotals_between_the_rows_are_no_examples(label, above):
     assert_same_examples(table(rows), SALES)
     total = SALES[["dose", "outcome"]].agg(["sum"]).assign(town=label and "Grand Total")
     assert_same_examples(table(pd.concat([rows, total])), SALES)
+
+
+@pytest.mark.parametrize("label", ["Итого", "Razem {}", "Σ"])
+def test_subtotals_are_known_by_their_numbers_whatever_their_label(label):
+    assert_same_examples(table(with_subtotals(label)), SALES)
 
 
 def test_averages_between_the_rows_are_no_examples():

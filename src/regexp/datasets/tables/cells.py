@@ -54,9 +54,9 @@ def read_cells(
     """Reads a file in any of the formats. Its header is the row that names the column `known`."""
     try:
         content, suffix = file.unpack()
-        if suffix in files.PARQUET:
+        if content.startswith(files.PARQUET):
             return as_cells(_parquet(file, content), str(file))
-        if suffix in files.WORKBOOKS:
+        if content.startswith((files.ZIP, files.OLD_EXCEL)):
             sheets = read_sheets(file, content, sheet, known)
             layouts = {f"sheet {name}": rows for name, rows in sheets.items()}
         else:

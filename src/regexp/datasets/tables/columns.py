@@ -157,7 +157,8 @@ class Columns:
 
     def __getitem__(self, name: str) -> Column:
         """Finds a column by its name, or else by its number: 1 is the first, and -1 the last."""
-        alike = self._by_name[fold(name)]
+        # NumPy puts "# " before the first name of its header.
+        alike = self._by_name[fold(name)] or self._by_name[fold(f"# {name}")]
         if not alike and (position := position_of(name, len(self.all))) is not None:
             return self.all[position]
         matches = [column for column in alike if column.name == name] or alike

@@ -6,14 +6,14 @@ import numpy as np
 
 from regexp.datasets.tables.columns import Column
 from regexp.datasets.tables.dates import holds_dates
-from regexp.datasets.tables.indexes import ID_NAME, is_id, leading_index
+from regexp.datasets.tables.indexes import ID_NAME, MADE_UP_NAME, is_id, leading_index
 from regexp.errors import UsageError
 
 MAX_NOTES = 20
 
 
 def choose_features(
-    columns: Sequence[Column], categorical: Collection[str], source: str
+    columns: Sequence[Column], categorical: Collection[str], kept: Collection[str], source: str
 ) -> tuple[dict[str, bool], list[str]]:
     """Returns whether each useful column is numeric, and notes on the choices made."""
     numeric, left_out, doubts, gaps = {}, [], [], []
@@ -21,7 +21,7 @@ def choose_features(
     for column in columns:
         if column.name in categorical:
             numeric[column.name] = False
-        elif reason := "it is a saved index" if column.name in index else _why_useless(column):
+        elif reason := _why_left_out(column, column.name in index, column.name in kept):
             left_out.append(f"Left out the column '{column.name}': {reason}.")
         else:
             numeric[column.name] = column.is_numeric
@@ -36,6 +36,14 @@ def choose_features(
     if not numeric:
         raise UsageError(" ".join([f"{source} has no column to predict from.", *notes]))
     return numeric, notes
+
+
+def _why_left_out(column: Column, is_index: bool, is_kept: bool) -> str | None:
+    if is_kept and column.is_numeric:
+        return None
+    if is_index and column.is_numeric and not MADE_UP_NAME.fullmatch(column.name):
+        return f"it is a saved index; if it is a feature, add {column.named_in('keep')}"
+    return "it is a saved index" if is_index else _why_useless(column)
 
 
 def _why_useless(column: Column) -> str | None:

@@ -4,10 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -17,14 +19,24 @@ from regexp.errors import UsageError
 
 MAX_BYTES, MAX_CELLS = 100_000_000, 10_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
-TABLES = (".csv", ".tsv", ".data", ".dat", ".test", ".arff", *WORKBOOKS, *PARQUET)
-OPENERS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": pyarrow.input_stream,
+TABLES = (".csv", ".tsv", ".data", ".dat", ".test", ".arff", ".parquet", ".pq", *WORKBOOKS)
+NOT_READ = (
+    *(".json", ".jsonl", ".xml", ".html", ".pkl", ".pickle", ".feather", ".h5", ".rds", ".rda"),
+    *(".rdata", ".dta", ".sav", ".sas7bdat", ".mat", ".npy", ".npz", ".z", ".7z", ".rar"),
+)
+
+# A file is known by its first bytes, since a name such as t.parquet.gzip can mislead.
+ZIP, PARQUET, OLD_EXCEL = b"PK\3\4", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
+TAR = re.compile(rb".{257}ustar(\x0000|  \0)", re.DOTALL)
+OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": partial(pyarrow.input_stream, compression="zstd"),
 }
+COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst)$")
+WORKBOOK_PARTS = ("xl/", "content.xml")
+MAX_LAYERS = 4
 
 
 @dataclass(frozen=True)
@@ -38,20 +50,34 @@ class File:
 
     def unpack(self) -> tuple[bytes, str]:
         """Returns the table's bytes and its own suffix, which is .csv for t.csv.gz."""
-        name = Path(self.path.name.lower())
-        if name.suffix in OPENERS:
-            content, name = self._read(OPENERS[name.suffix](self.path)), Path(name.stem)
-        else:
-            content = self._read(self.path.open("rb"))
-        if name.suffix == ".zip":
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                member = self._only_table([n for n in archive.namelist() if not n.endswith("/")])
-                content, name = self._read(archive.open(member)), Path(member.lower())
-        elif name.suffix == ".tar":
+        content, name = self._read(self.path.open("rb")), self.path.name
+        for _ in range(MAX_LAYERS):
+            if not (inner := self._inside(content, name)):
+                break
+            content, name = inner
+        if (suffix := PurePosixPath(_uncompressed(name)).suffix) in NOT_READ:
+            raise UsageError(
+                f"{self.key}: {self} is a {suffix} file, which is not read as a table. Save the "
+                "table as CSV, Excel or Parquet."
+            )
+        return content, suffix
+
+    def _inside(self, content: bytes, name: str) -> tuple[bytes, str] | None:
+        """Takes off one layer of compression or one archive, if there is any."""
+        for start, opener in OPENERS.items():
+            if re.match(start, content):
+                return self._read(opener(io.BytesIO(content))), name
+        if TAR.match(content):
             with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
                 member = self._only_table([each.name for each in tar if each.isfile()])
-                content, name = self._read(tar.extractfile(member)), Path(member.lower())
-        return content, name.suffix
+                return self._read(tar.extractfile(member)), member
+        if content.startswith(ZIP) and not name.endswith(".npz"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                members = [each for each in archive.namelist() if not each.endswith("/")]
+                if not any(each.startswith(WORKBOOK_PARTS) for each in members):
+                    member = self._only_table(members)
+                    return self._read(archive.open(member)), member
+        return None
 
     def decode(self, content: bytes) -> str:
         """Decodes by the byte-order mark, or else as UTF-8 if that is valid, or as Windows-1252."""
@@ -88,10 +114,14 @@ class File:
     def _only_table(self, members: list[str]) -> str:
         """Picks an archive's table from among descriptions and the hidden files of macOS."""
         visible = [name for name in members if not PurePosixPath(name).name.startswith(".")]
-        tables = [name for name in visible if name.lower().endswith(TABLES)] or visible
+        tables = [name for name in visible if _uncompressed(name).endswith(TABLES)] or visible
         if len(tables) != 1:
             raise UsageError(
                 f"{self} holds {len(tables)} files that could be the table. Unpack it, and give "
                 f"one as {self.key}: {', '.join(tables[:10])}"
             )
         return tables[0]
+
+
+def _uncompressed(name: str) -> str:
+    return COMPRESSED.sub("", name.lower())

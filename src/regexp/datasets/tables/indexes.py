@@ -19,8 +19,8 @@ MADE_UP_NAME = re.compile(
 )
 ID_NAME = re.compile(r"(.*[\W_])?(?i:id|uuid)|.*[a-z](ID|Id)")
 COUNTER_NAME = re.compile(
-    r"(.*[\W_])?(key|no|nr|number)\.?|unnamed.*|#|index(_[xy])?|level_[0-9]|idx|row|obs|case"
-    r"|record|sample|subject|patient|participant",
+    r"(.*[\W_])?(key|no|nr|num|number)\.?|unnamed.*|#|index(_[xy])?|level_[0-9]|idx|obs|case"
+    r"|row(id|num|number)?|serial|record|sample|subject|patient|participant",
     re.IGNORECASE,
 )
 INDEX_NAME = re.compile(r"(?i:unnamed.*|index(_[xy])?|idx)|level_[0-9]")
@@ -46,6 +46,8 @@ def _is_index(column: Column, follows_index: bool, others: int) -> bool:
         return False
     if name == "index":
         return len(np.unique(numbers)) > MAX_LEVELS
+    if others > 1 and not follows_index and _numbers_every_row(numbers):
+        return True
     # R names an unnamed column X or V1, but so may a user name the only feature.
     if re.fullmatch(r"X(\.[0-9])?|V1", name) and others > 1:
         is_distinct = len(np.unique(numbers)) == len(numbers) > MAX_LEVELS
@@ -68,6 +70,11 @@ def is_id(column: Column) -> bool:
 
 def _could_number_rows(numbers: np.ndarray) -> bool:
     return bool(((numbers == numbers.round()) & (numbers >= 0)).all())
+
+
+def _numbers_every_row(numbers: np.ndarray) -> bool:
+    """Says whether the numbers count up from 0 or 1 and, unlike a visit's, never start again."""
+    return bool(numbers[0] <= 1 and (np.diff(numbers) > 0).all() and _counts_rows(numbers))
 
 
 def _counts_rows(numbers: np.ndarray, min_length: int = MAX_LEVELS) -> bool:

@@ -95,7 +95,7 @@ def read_files(settings: Settings, files: tuple[File, ...], versions: object) ->
     unclaimed = [column for column in candidates if column.name not in kept]
     split_by = SplitColumns.chosen(table, unclaimed, settings.group, settings.time)
     candidates = [each for each in candidates if not split_by.leaves_out(each)]
-    numeric, feature_notes = choose_features(candidates, categorical, table.source)
+    numeric, feature_notes = choose_features(candidates, categorical, kept, table.source)
     quantities = [name for name in numeric if numeric[name]]
     if table[target_name][rows].is_numeric and not as_written:
         quantities.append(target_name)
@@ -109,7 +109,10 @@ def read_files(settings: Settings, files: tuple[File, ...], versions: object) ->
         return columns, table.decimal_mark(settings.decimal, present)
 
     columns, mark = select(table, rows, numeric)
-    sentinels = {n: find_sentinels(columns[n].numbers(mark), settings.missing) for n in quantities}
+    sentinels = {
+        name: find_sentinels(columns[name].numbers(mark), settings.missing, name == target_name)
+        for name in quantities
+    }
     columns, sentinel_notes = _without_sentinel_targets(columns, target_name, sentinels, mark)
     target = choose_target(columns[target_name], settings.task, as_written, mark)
     schema, copy_notes = _without_target_copies(

@@ -9,8 +9,8 @@ import numpy as np
 Missing = Sequence[float] | Literal["auto"]
 
 _NINES = [float("9" * digits + end) for digits in range(2, 11) for end in ("", ".9", ".99")]
-CODES = np.array([*_NINES, *(-code for code in _NINES), -999.25, -32767, -32768])
-MIN_SPIKE = 5
+CODES = np.array([*_NINES, *(-code for code in _NINES), -999.25, -32767, -32768, 65535])
+MIN_SPIKE, MIN_OTHER_VALUES, MIN_STEPS, MIN_RATIO = 5, 10, 5, 1000
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,24 @@ class Sentinels:
         low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
         by_range = Sentinels(low, high)
         exceptions = {
-            "missing": [code for code in self.missing if not by_range.is_far(code)],
+            "missing": [c for c in self.missing if c not in CODES or not by_range.is_far(c)],
             "measured": [code for code in self.measured if by_range.is_far(code)],
         }
         return {"low": low, "high": high} | {k: codes for k, codes in exceptions.items() if codes}
 
 
-def find_sentinels(numbers: np.ndarray, setting: Missing) -> Sentinels:
+def find_sentinels(numbers: np.ndarray, setting: Missing, is_target: bool) -> Sentinels:
     """Judges each code in a column by the other values there, unless `setting` lists the codes."""
     if setting != "auto":
         return Sentinels(missing=list(setting))
+    missing = _unusual_codes(numbers[~np.isin(numbers, CODES) & ~np.isnan(numbers)], is_target)
+    numbers = numbers[~np.isin(numbers, missing)]
     is_code = np.isin(numbers, CODES)
     others, repeats = np.unique(numbers[~is_code & ~np.isnan(numbers)], return_counts=True)
     codes, counts = np.unique(numbers[is_code], return_counts=True)
     if not len(others):
         return Sentinels(measured=codes.tolist())
-    low, high, missing, measured = float(others[0]), float(others[-1]), [], []
+    low, high, measured = float(others[0]), float(others[-1]), []
     # Among prices such as 49 and 199, a 999 is one more price.
     are_prices = bool(np.mean(np.floor(others) % 10 == 9) > 0.5)
     usual_repeats = repeats[others != 0].max(initial=1)
@@ -78,3 +80,25 @@ def find_sentinels(numbers: np.ndarray, setting: Missing) -> Sentinels:
             measured.append(code)
             low, high = min(low, code), max(high, code)
     return Sentinels(low, high, missing, measured)
+
+
+def _unusual_codes(numbers: np.ndarray, is_target: bool) -> list[float]:
+    """Finds the codes that no list holds, such as -200 or 1e20. They recur at a column's ends."""
+    values, counts = np.unique(numbers, return_counts=True)
+    if len(values) <= MIN_OTHER_VALUES:
+        return []
+    # A long tail, as of incomes, is no code, because its largest value does not recur.
+    codes = [
+        float(values[end])
+        for end in (0, -1)
+        if counts[end] > 1 and abs(values[end]) > MIN_RATIO * np.abs(np.delete(values, end)).max()
+    ]
+    is_the_only_negative = values[0] < 0 <= values[1]
+    if is_the_only_negative and counts[0] > 1 and values[0] % 1 == 0 and values[0] not in codes:
+        step = np.median(np.diff(values[1 : MIN_OTHER_VALUES + 1]))
+        # A target's code costs its rows, so it must lie farther out than a feature's.
+        far = values[-1] - values[1] if is_target else MIN_STEPS * step
+        is_oddly_whole = np.mean(values % 1 == 0) < 0.5
+        if values[1] - values[0] > far or (is_oddly_whole and not is_target):
+            codes.append(float(values[0]))
+    return codes

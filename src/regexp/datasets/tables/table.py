@@ -43,7 +43,7 @@ class Table(OwnData):
     time: str | None = "auto"
     """The column by which every split trains on the past, or `none`."""
     keep: Sequence[str] = ()
-    """Columns to keep as features although they look like a group or like the target."""
+    """Columns to keep as features although they look like an index, a group or the target."""
 
     def read(self) -> tuple[Labelled, Labelled | None]:
         reading = self.reading()

@@ -10,7 +10,7 @@ from regexp.datasets import own
 from regexp.datasets.tables.columns import Column
 from regexp.datasets.tables.text import fold
 
-LAST_ROWS, MAX_CHECKED = 5, 50
+LAST_ROWS, MAX_CHECKED, MIN_SUBTOTALS, MIN_BLOCK = 5, 50, 3, 4
 _SUBTOTAL = r"(?:sub|sous|grand)[- ]?tota(?:ls?|le|al)|zwischensumme|(?:teil|gesamt)ergebnis"
 _TOTAL = r"total[set]?|totaal|sum(?:me|a)?|gesamt|ergebnis|^all$|[合小][計计]"
 _MEAN = r"average|avg|mean|median|mittelwert|moyenne"
@@ -33,6 +33,8 @@ def summary_rows(columns: Sequence[Column], target: Column) -> np.ndarray:
     # A subtotal with no label leaves empty the cells that name its rows.
     naming = [*columns[:1], *[column for column in columns if not column.is_numeric][:3]]
     suspects += [(np.flatnonzero(column.missing), False) for column in naming]
+    # A label in another language is not known, but the numbers give its rows away.
+    suspects += [(_sums_of_blocks(column), False) for column in numeric[:MAX_CHECKED]]
     for rows, may_be_means in suspects:
         if len(rows) and _add_up(numeric, rows, found, may_be_means):
             found[rows] = True
@@ -73,6 +75,26 @@ def _is_plainly_summary(
         return bool(is_first and rows[0] >= len(column.text) - LAST_ROWS)
     # In a column of names, where nothing else recurs, the word is no category.
     return len(set(column.text)) > len(column.text) - len(rows) >= own.MIN_EXAMPLES
+
+
+def _sums_of_blocks(column: Column) -> np.ndarray:
+    """Returns the rows that each sum the rows since the last, if they go on to the table's end."""
+    for numbers in map(np.nan_to_num, column.readings):
+        if numbers.min(initial=0) < 0:
+            continue
+        rows, total, parts, largest = list[int](), 0.0, 0, numbers.max(initial=0)
+        for row, value in enumerate(numbers):
+            if parts > 1 and abs(value - total) <= 1e-3 * value:
+                rows.append(row)
+                total, parts = 0.0, 0
+            elif (total := total + value) > 2 * largest:
+                break
+            else:
+                parts += value > 0
+        # Small numbers, such as 1, 1 and 2, add up by chance in short blocks.
+        if MIN_SUBTOTALS <= len(rows) <= len(numbers) / MIN_BLOCK and rows[-1] >= len(numbers) - 2:
+            return np.array(rows)
+    return np.arange(0)
 
 
 def _add_up(

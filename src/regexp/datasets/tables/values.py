@@ -10,9 +10,9 @@ from regexp.datasets.tables.text import TYPED_POINT, fold
 BLOCK = 500_000
 STRING = pd.StringDtype("pyarrow")
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "?", "-", "--", ".", r"\n"]
-GAPS_AMONG_NUMBERS = {"none", "?.", "#div/0!", "#num!", "#value!", "#ref!"} | {
-    sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "nan")
-}
+GAPS_AMONG_NUMBERS = {
+    *("none", "missing", "unknown", "(null)", "?.", "#div/0!", "#num!", "#value!", "#ref!")
+} | {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "nan")}
 """These are missing values in a column of numbers. Among words, None is a value like Mild."""
 SYMBOLS = "%$€£¥ "
 PLAIN = rf"-?[0-9.,{TYPED_POINT}]*(e[+-]?[0-9]+)?"
