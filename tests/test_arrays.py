@@ -61,6 +61,8 @@ def test_npz_takes_vectors_and_images_and_runs_no_code(load):
         ("{}_data", "{}_targets", "train eval test"),
         ("{}_tokens", "{}_label", "train val holdout"),
         ("{}", "{}_labels", "train val test"),
+        ("X{}", "y_{}", "tr va te"),
+        ("{}_imgs", "{}_lbls", "train vali test"),
     ],
 )
 def test_splits_are_found_however_the_arrays_are_named(load, x, y, splits):

@@ -239,3 +239,39 @@ def test_a_folder_of_images_of_mixed_sizes_and_modes():
     write("photos/dark/broken.png", "not an image")
     with pytest.raises(UsageError, match=r"broken\.png"):
         photos().load()
+
+
+@pytest.mark.parametrize(
+    ("images", "others"),
+    [
+        ("{}/images", "{}/masks"),
+        ("images/{}", "masks/{}"),
+        ("Images/{}", "annotations/{}"),
+        ("{}", "{}/@eaDir"),
+    ],
+)
+def test_masks_and_thumbnails_are_no_examples(images, others):
+    classes_in(images, 6)
+    classes_in(others, 2)
+    data = photos().load()
+    assert (data.classes, sum(sizes(data))) == (("ant", "bee"), 12)
+
+
+@pytest.mark.parametrize(("name", "classes"), [("unlabeled", 2), ("val", 2), ("masks", 3)])
+def test_a_folder_with_no_labels_beside_the_classes_is_no_class(name, classes):
+    classes_in("{}", 6)
+    fill(f"photos/{name}", 6)
+    assert len(photos().load().classes) == classes
+
+
+def test_classes_that_all_hold_the_same_folders_are_pointed_out():
+    classes_in("fold1/{}", 3)
+    classes_in("fold2/{}", 3)
+    assert "Every class holds the folders ant, bee." in photos().load().notes[0]
+
+
+def test_transparency_never_leaves_an_image_blank():
+    gray = GENERATOR.integers(256, size=(4, 4), dtype=np.uint8)
+    for color, opacity in ((np.full_like(gray, 255), gray), (gray, np.zeros_like(gray))):
+        Image.fromarray(np.dstack([color, opacity])).save("drawing.png")
+        np.testing.assert_allclose(read_image(Path("drawing.png"), 4)[0], gray, atol=1)

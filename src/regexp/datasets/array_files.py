@@ -14,7 +14,7 @@ from regexp.errors import UsageError
 MAX_BYTES = 2_000_000_000
 # Where a file has two arrays for one purpose, the earlier name is preferred.
 INPUTS = ("x", "images", "image", "imgs", "img", "inputs", "input", "input ids", "features", "data")
-TARGETS = ("y", "labels", "label", "targets", "target", "outputs", "output")
+TARGETS = ("y", "labels", "label", "lbls", "targets", "target", "outputs", "output")
 
 Pair = tuple[np.ndarray, np.ndarray]
 

@@ -12,6 +12,10 @@ from regexp.errors import UsageError
 Layout = dict[Split, list[tuple[Path, str]]]
 """The images of each split, with their classes."""
 
+ANNOTATIONS = ("masks", "annotations", "labels", "segmentations")
+"""Beside a folder `images`, these hold pictures about the examples, and no examples."""
+NO_CLASSES = ("unlabeled", "unlabelled", "val", "validation")
+
 
 @dataclass
 class Folder:
@@ -74,8 +78,23 @@ def find_test_images(root: Path, images: Sequence[Path], classes: Collection[str
     return {"test": found}
 
 
+def notes_on_shared_folders(layout: Layout) -> list[str]:
+    """Points out classes that all hold the same folders, since those may be the true classes."""
+    inner = defaultdict(set)
+    for path, name in layout["train"]:
+        inner[name].add(path.parent.name)
+    first, *others = inner.values()
+    if len(first) < 2 or not others or any(each != first for each in others):
+        return []
+    return [
+        f"Every class holds the folders {listed(sorted(first))}. If those are the classes, name "
+        "the outer folders train, val and test, or give one of them as dataset.path."
+    ]
+
+
 def _tree(root: Path, images: Sequence[Path]) -> Folder:
-    top = Folder(root, list(images))
+    images = _without_annotations(root, images)
+    top = Folder(root, images)
     for image in images:
         folder = top
         for name in image.relative_to(root).parts[:-1]:
@@ -84,6 +103,16 @@ def _tree(root: Path, images: Sequence[Path]) -> Folder:
             folder = folder.inner[name]
             folder.images.append(image)
     return top
+
+
+def _without_annotations(root: Path, images: Sequence[Path]) -> list[Path]:
+    parents = {image.parent for image in images}
+    folders = {each for parent in parents for each in (parent, *parent.parents)}
+    holders = {each.parent for each in folders if each.name.lower() == "images"}
+    holders = {each for each in holders if each.is_relative_to(root)}
+    left_out = {f for f in folders if f.parent in holders and f.name.lower() in ANNOTATIONS}
+    kept = {each for each in parents if left_out.isdisjoint((each, *each.parents))}
+    return [image for image in images if image.parent in kept]
 
 
 def _unwrapped(folder: Folder, classes: Collection[str] = ()) -> Folder:
@@ -128,13 +157,15 @@ def _has_splits_in_each_class(top: Folder) -> bool:
 
 
 def _is_beside_classes(folder: Folder, top: Folder) -> bool:
-    """Says whether a folder among the classes is a held-out split, or a second copy of them all."""
+    """Says whether a folder among the classes is a split, has no labels, or copies them all."""
     if folder.inner and folder.inner.keys() <= top.inner.keys():
         is_copy = len(folder.inner) > 1 and not any(top.inner[name].inner for name in folder.inner)
         return bool(folder.split) or is_copy
     # With only one other folder, as in `test` and `control`, this one must be a class.
     others = [each for each in top if each.split in (None, "train")]
-    return folder.split == "test" and folder.is_named_as_split and len(others) > 1
+    is_test = folder.split == "test" and folder.is_named_as_split
+    is_no_class = is_test or folder.path.name.lower() in NO_CLASSES
+    return is_no_class and len([each for each in others if each is not folder]) > 1
 
 
 def _labelled(folder: Folder, classes: Collection[str]) -> list[tuple[Path, str]]:

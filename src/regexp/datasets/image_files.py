@@ -83,9 +83,14 @@ def _tiff_values(path: Path) -> np.ndarray:
 
 def _byte_image(file: Image.Image, size: int) -> np.ndarray:
     file.draft(None, (4 * size, 4 * size))  # This decodes a large JPEG at a fraction of its size.
-    small = ImageOps.fit(ImageOps.exif_transpose(file).convert("RGBA"), (size, size))
-    flat = Image.alpha_composite(Image.new("RGBA", small.size, "white"), small).convert("RGB")
-    return np.asarray(flat).transpose(2, 0, 1)
+    image = ImageOps.exif_transpose(file).convert("RGBA")
+    if image.getchannel("A").getbbox() is None:  # Some programs fill an unused channel with zeros.
+        image.putalpha(255)
+    small = ImageOps.fit(image, (size, size))
+    flat = np.asarray(Image.alpha_composite(Image.new("RGBA", small.size, "white"), small))
+    if flat.min() == 255:  # A white drawing would vanish on white, so it goes on black.
+        flat = np.asarray(Image.alpha_composite(Image.new("RGBA", small.size, "black"), small))
+    return flat[..., :3].transpose(2, 0, 1)
 
 
 def _planes(values: np.ndarray, path: Path, has_alpha: bool) -> np.ndarray:

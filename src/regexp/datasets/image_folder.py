@@ -14,14 +14,14 @@ from pydantic import Field
 
 from regexp.datasets import own, pixels
 from regexp.datasets.data import Examples, Fitted
-from regexp.datasets.folder_layout import find_layout, find_test_images
+from regexp.datasets.folder_layout import find_layout, find_test_images, notes_on_shared_folders
 from regexp.datasets.image_files import ENDINGS, read_image
 from regexp.datasets.images import normalization
 from regexp.datasets.own import Labelled, OwnData
 from regexp.errors import UsageError
 
 MAX_BYTES = 2_000_000_000
-HIDDEN = (".", "__MACOSX", "Thumbs.db", "desktop.ini")
+HIDDEN = (".", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 Listing = tuple[Path, tuple[tuple[Path, Any], ...]]
 """A folder, and the files below it with their versions."""
@@ -100,7 +100,7 @@ def _read_folders(
     layout = find_layout(
         main[0], [p for p in images(main) if not taken or p.resolve() not in taken]
     )
-    notes = []
+    notes = notes_on_shared_folders(layout)
     if test:
         if "test" in layout:
             notes.append(f"dataset.test_path replaces the test folder in {main[0]}.")

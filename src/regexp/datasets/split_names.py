@@ -8,9 +8,12 @@ Split = Literal["train", "val", "test"]
 
 SPLITS: dict[str, Split] = {
     **dict.fromkeys(["train", "training", "trn", "trainval"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "validate", "dev"], "val"),
+    **dict.fromkeys(["val", "vali", "valid", "validation", "validate", "dev"], "val"),
     **dict.fromkeys(["test", "testing", "tst", "holdout", "eval", "evaluation"], "test"),
 }
+SHORT = re.compile(r"([xy])[_ -]?(tr|va|te)")
+"""Two letters name a split only after x or y, as in `Xtr`, since a class may be named `TR`."""
+SHORT_SPLITS: dict[str, Split] = {"tr": "train", "va": "val", "te": "test"}
 # These may be joined to a split's name with nothing between, as in `xtrain` or `testset`.
 JOINED = "x|y|dataset|data|set|split|images?|imgs?|labels?"
 
@@ -30,6 +33,8 @@ def parse_name(name: str) -> tuple[Split | None, str]:
 
     For example, `train_set_x` and `trainX` both give ("train", "x").
     """
+    if short := SHORT.fullmatch(name.lower()):
+        return SHORT_SPLITS[short[2]], short[1]
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
     words: list[str] = []
     for word in re.findall(r"[^\W\d_]+", spaced):
