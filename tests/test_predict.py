@@ -83,6 +83,7 @@ def test_results_keep_a_frames_index_and_the_classes_own_type(classes):
     ("words", "message"),
     [
         ("model=m input=renamed.csv", "no column 'dose'"),
+        ("model=m input=total.csv", "or remove that row"),
         ("model=m input=empty.csv", "no rows"),
         ("model=m input=absent.csv", "no file or folder"),
         ("model=m input=renamed.csv output=renamed.csv", "replace the input"),
@@ -95,6 +96,7 @@ def test_results_keep_a_frames_index_and_the_classes_own_type(classes):
 def test_a_wrong_request_writes_nothing(cli, words, message):
     train()
     ROWS.rename(columns={"dose": "amount"}).to_csv("renamed.csv", index=False)
+    ROWS.assign(age="Total").to_csv("total.csv", index=False)
     ROWS[:0].to_csv("empty.csv", index=False)
     tensors.write(Path("other.safetensors"), {"w": np.zeros(2)})
     assert message in cli(f"predict {words}", 2)
@@ -140,3 +142,40 @@ def test_arrays_and_images_are_predicted_from_their_files(cli):
         regexp.train(*QUICK, f"dataset={kind}", f"dataset.path={path}")
         assert "20 rows" in cli(f"predict model=m input={path}")
         assert list(pd.read_csv("predictions.csv")) == columns
+
+
+def test_a_footnote_is_skipped_with_a_warning_and_a_dict_is_one_row(cli, caplog):
+    train()
+    write("new.csv", "age;dose;town\n40;1,5;Rome\n40;;Rome\nSource: the ward\n")
+    assert "2 rows" in cli("predict model=m input=new.csv")
+    expected = regexp.load_model("m").probabilities({"age": 40, "dose": 1.5, "town": "Rome"})
+    assert pd.read_csv("predictions.csv")["probability_ill"][0] == pytest.approx(expected["ill"][0])
+    assert "Left out the footnote from line 4" in caplog.text
+
+
+def test_a_missing_column_whose_name_is_a_number_is_not_taken_by_position():
+    train(frame=ROWS.rename(columns={"dose": "1"}))
+    with pytest.raises(regexp.UsageError, match="no column '1'"):
+        regexp.load_model("m").predict(ROWS.drop(columns="dose"))
+
+
+def test_a_frame_may_have_types_that_parquet_lacks(caplog):
+    rows = np.arange(60)
+    frame = pd.DataFrame(
+        {
+            "band": pd.cut(rows % 7, 3),
+            "code": pd.Categorical([10.0, 20.0, None] * 20),
+            "mixed": pd.Categorical([1, "a", "a", "a"] * 15),
+            "sparse": pd.arrays.SparseArray(rows % 5),
+            "outcome": pd.Categorical(rows % 2),
+        }
+    )
+    dated = train(frame=frame.set_axis(pd.period_range("2020-01", periods=60, freq="M")))
+    assert any("is the time" in note for note in dated.notes)
+    train(frame=frame.set_axis(pd.MultiIndex.from_product([range(30), [1, "b"]])))
+    model = regexp.load_model("m")
+    assert model.predict(frame).dtype == int
+    columns = {each["name"]: each.get("categories") for each in model.preprocessing[1]["columns"]}
+    assert columns["code"] == ["", "10", "20"]
+    assert (len(columns["band"]), columns["sparse"]) == (3, None)
+    assert "has no input" not in caplog.text

@@ -105,13 +105,16 @@ def _request(
     config_dir: Path | str | None,
 ) -> Request:
     composer = Composer(config_dir, root)
+    if not isinstance(target, str | int | None):
+        raise UsageError("target= takes the name of a column of data=, and not its values.")
     words = [] if target is None else [f"dataset.target={quoted(str(target))}"]
     request, *others = read_requests(composer, [*words, *overrides])
     if others or request.dry_run:
         raise UsageError("From Python, give one experiment and one budget a call, and no dry_run.")
     if data is None:
         return request
-    path = save_frame(data, request.config["runs_dir"])
+    targets = [str(o.values[0]) for o in request.overrides if o.key == "dataset.target"]
+    path = save_frame(data, request.config["runs_dir"], targets)
     words = ["dataset=table", f"dataset.path={quoted(str(path))}", *words]
     return read_requests(composer, [*words, *overrides])[0]
 

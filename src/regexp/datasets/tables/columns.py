@@ -17,6 +17,14 @@ from regexp.quoting import as_override
 MOSTLY, MAX_LISTED = 0.8, 40
 
 
+class CellError(UsageError):
+    """A cell that is no clear number. Keys can mend that in training, but not in prediction."""
+
+    def __init__(self, finding: str, remedy: str = "") -> None:
+        super().__init__(f"{finding} {remedy}".strip())
+        self.finding = finding
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -87,9 +95,10 @@ class Column:
         """Returns the numbers, with NaN where one is missing. Any other text is an error."""
         values = self.by_comma if mark == "comma" else self.by_point
         if (unreadable := self.is_word | (self.is_number & np.isnan(values))).any():
-            raise UsageError(
-                f"{self.cite(unreadable)}, among numbers with a decimal {mark}. Mend or empty that "
-                f"cell, or add {self.named_in('categorical')} or {self.named_in('drop')}."
+            raise CellError(
+                f"{self.cite(unreadable)}, among numbers with a decimal {mark}.",
+                f"Mend or empty that cell, or add {self.named_in('categorical')} or "
+                f"{self.named_in('drop')}.",
             )
         return values
 
@@ -199,8 +208,8 @@ class Columns:
             if (doubtful := (point > comma) | (doubt_points & (point < comma))).any():
                 unclear = unclear or column.cite(doubtful)
         if unclear and not (points or commas):
-            raise UsageError(
-                f"{unclear}, which could be thousands or decimals. Add dataset.decimal=point or "
-                "dataset.decimal=comma."
+            raise CellError(
+                f"{unclear}, which could be thousands or decimals.",
+                "Add dataset.decimal=point or dataset.decimal=comma.",
             )
         return "comma" if commas > points else "point"

@@ -14,14 +14,14 @@ from regexp.datasets import own
 from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.own import Labelled, OwnData, Task
 from regexp.datasets.tables.cells import Cells, as_cells, read_cells
-from regexp.datasets.tables.columns import Columns
+from regexp.datasets.tables.columns import CellError, Columns
 from regexp.datasets.tables.encoding import encode_columns, fit_columns, unseen_categories
 from regexp.datasets.tables.files import File
 from regexp.datasets.tables.headers import Header
 from regexp.datasets.tables.reading import Reading, Schema, Settings, read_files
 from regexp.datasets.tables.sentinels import Missing, Sentinels
 from regexp.datasets.tables.text import TYPED_POINT
-from regexp.errors import UsageError
+from regexp.errors import UsageError, suggestion
 
 log = logging.getLogger(__name__)
 
@@ -92,10 +92,22 @@ class Table(OwnData):
         """Reads a file, a DataFrame or a list of dicts as the training file was read."""
         schema, cells = self._stored_schema(fitted), self._new_cells(rows, fitted)
         table = Columns(cells if fitted.get("numbered") else replace(cells, has_header=True))
+        if missing := [name for name in schema.numeric if name not in table]:
+            hint = suggestion(missing[0], set(cells.names) - set(schema.numeric))
+            raise UsageError(
+                f"There is no column '{missing[0]}' in {cells.source}. The model needs "
+                f"{own.listed(list(schema.numeric))}. {hint if '?' in hint else ''}".strip()
+            )
         columns = {name: table[name] for name in schema.numeric}
         decimal = self.decimal if isinstance(rows, str | Path | Cells) else "auto"
-        mark = table.decimal_mark(decimal, (columns[name] for name in schema.sentinels))
-        x = schema.inputs(columns, mark)
+        try:
+            mark = table.decimal_mark(decimal, (columns[name] for name in schema.sentinels))
+            x = schema.inputs(columns, mark)
+        except CellError as error:
+            remedy = "Write a number there that reads in one way only, or remove that row."
+            raise UsageError(f"{error.finding} {remedy}") from None
+        for note in cells.notes:
+            log.warning(note)
         for name, value in unseen_categories(x, fitted["columns"]):
             log.warning("The model has no input for '%s' under '%s', and ignores it.", value, name)
         return x
@@ -115,7 +127,7 @@ class Table(OwnData):
             header = False if numbered else self.header
             cells = read_cells(file, fitted["columns"][0]["name"], sheet, header)
         else:
-            cells = as_cells(pd.DataFrame(rows), "the input")
+            cells = as_cells(pd.DataFrame([rows] if _is_one_row(rows) else rows), "the input")
         return _in_training_order(cells, **numbered) if numbered and not cells.has_header else cells
 
     def _stored_schema(self, fitted: Fitted) -> Schema:
@@ -137,6 +149,10 @@ class Table(OwnData):
 def _file(path: str, key: str) -> File:
     # File enforces the limit on size, since it also applies to what the file unpacks to.
     return File(own.existing(path, key, max_bytes=sys.maxsize), key)
+
+
+def _is_one_row(rows: Any) -> bool:
+    return isinstance(rows, pd.Series | dict) and not any(np.ndim(v) for _, v in rows.items())
 
 
 def _in_training_order(cells: Cells, columns: list[str], target: str) -> Cells:
