@@ -148,3 +148,30 @@ def test_no_search_sees_its_test_fold_and_the_tested_runs_have_that_very_fold(co
             assert are_apart(columns.get("patient", ROWS), [*fitted, validated, rows])
             assert "day" not in columns or fitted[1].max() < validated.min() < rows.min()
     assert sorted(tested) == list(range(60 * ("day" in columns), 120))
+
+
+@pytest.mark.parametrize(
+    "sizes", [[96, 18, 3, 2, 1], [40, 40, 40], [100, 10, 10], [60, 56, 1, 1, 1, 1]]
+)
+@pytest.mark.parametrize("key", ["group", "time"])
+def test_a_few_uneven_groups_or_times_fill_every_part_of_every_fold(sizes, key):
+    dataset = table(frame(site=np.repeat(range(len(sizes)), sizes)), **{key: "site"})
+    assert len(parts(dataset)[0]) and len(parts(dataset)[2])
+    settings = {"_target_": "regexp.datasets.tables.table.Table", **vars(dataset), "test_size": 0}
+    pool = Pool.of(settings, folds := fold_count(Pool.of(settings, 0).examples))
+    assert set(pool.numbers) >= set(range(folds))
+    for fold in outer_folds(pool):
+        for split in validation_splits(pool, fold, rows=1000):
+            data = pool.data(split.held_out, stops_early=True)
+            assert len(data.train) and len(data.val) and len(data.test)
+
+
+def test_two_groups_are_refused_with_the_cause():
+    with pytest.raises(UsageError, match=r"too few groups.*dataset\.group=none"):
+        table(frame(site=ROWS // 100), group="site").load()
+
+
+def test_a_test_file_with_no_times_takes_no_training_row_away():
+    frame(day="").to_csv("test.csv", index=False)
+    train, val, _ = parts(table(frame(day=DAYS), test_path="test.csv", time="day"))
+    assert len(train) + len(val) == 120

@@ -11,6 +11,22 @@ MAX_GROUPS_TO_BALANCE = 1000
 """StratifiedGroupKFold is slow on more groups than this, and their sizes then even out anyway."""
 
 
+def units_of(index: RowIndex) -> np.ndarray:
+    """Returns a value that is equal for rows that no split may part: their group or their time."""
+    return index.groups if index.times is None else index.starts
+
+
+def too_few_units(index: RowIndex, purpose: str) -> UsageError:
+    key, kind = ("group", "groups") if index.times is None else ("time", "different times")
+    if index.times is None and index.shared_groups is None:
+        return UsageError(f"{len(index)} examples are too few {purpose}. Get more.")
+    return UsageError(
+        f"The data has too few {kind} {purpose}: the {len(index):,} rows that are not kept for "
+        f"testing have {len(np.unique(units_of(index)))}. Split by another column, or at random "
+        f"with dataset.{key}=none."
+    )
+
+
 def fold_numbers(strata: np.ndarray, index: RowIndex, folds: int, seed: int) -> np.ndarray:
     """Returns the fold in which each row is held out.
 
@@ -19,14 +35,10 @@ def fold_numbers(strata: np.ndarray, index: RowIndex, folds: int, seed: int) -> 
     """
     from sklearn import model_selection
 
-    units = index.groups if index.times is None else index.starts
+    units = units_of(index)
     _, first_rows, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
     if len(first_rows) < folds + (index.times is not None):
-        kind = "groups or different examples" if index.times is None else "different times"
-        raise UsageError(
-            f"The data has only {len(first_rows)} {kind}, too few for {folds} folds. Use fewer "
-            "folds, or change dataset.group or dataset.time."
-        )
+        raise too_few_units(index, f"for {folds} folds")
     shuffled = {"shuffle": True, "random_state": seed % 2**32}
     if np.bincount(strata[first_rows]).max() < folds:
         strata = np.zeros_like(strata)

@@ -22,6 +22,8 @@ from regexp.stack.fields import Unnamed, Whole
 
 MIN_EXAMPLES, MAX_CLASSES, MAX_NUMBERED_CLASSES = 10, 1000, 20
 MAX_LISTED = 10
+SPARE_GROUPS = 3
+"""A test split leaves this many groups, however small they are, so that the rest can be folded."""
 
 Task = Literal["auto", "classification", "regression"]
 
@@ -155,7 +157,7 @@ def _classes(targets: np.ndarray, path: str) -> tuple[tuple[str, ...], list[str]
         )
     classes = sorted(counts, key=lambda name: (len(name) * name.isdigit(), name.casefold(), name))
     lone = [name for name in classes if counts[name] == 1]
-    return (*classes,), [f"The class '{name}' has one example, kept for training." for name in lone]
+    return (*classes,), [f"The class '{name}' has one example only." for name in lone]
 
 
 def _examples(labelled: Labelled, classes: tuple[str, ...], split: str) -> Examples:
@@ -184,7 +186,7 @@ def _with_test_split(found: Found, count: int, seed: int) -> tuple[Examples, Exa
     is_taken = np.isin(examples.rows.groups, of_val)
     free, strata = np.flatnonzero(~is_taken), strata_of(examples, found.classes)
     generator = np.random.default_rng([seed, 4])
-    rest, test = hold_out(strata[free], generator, count, examples.rows[free])
+    rest, test = hold_out(strata[free], generator, count, examples.rows[free], SPARE_GROUPS)
     return examples[np.union1d(free[rest], np.flatnonzero(is_taken))], examples[np.sort(free[test])]
 
 

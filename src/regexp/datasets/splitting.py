@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regexp.datasets.data import RowIndex
-from regexp.datasets.folds import fold_numbers, latest_rows, rows_of_folds
+from regexp.datasets.folds import fold_numbers, latest_rows, rows_of_folds, too_few_units
 from regexp.errors import UsageError
 
 
@@ -32,11 +32,12 @@ def partition(
     generator: np.random.Generator,
     sizes: Sequence[int],
     groups: np.ndarray | None = None,
+    spare_groups: int = 1,
 ) -> list[np.ndarray]:
     """Returns the rows of a part of each size, and then the rest, each in stratified order.
 
     Rows with the same number in `groups` go into the same part, whose size is then the nearest
-    that whole groups allow.
+    that whole groups allow. The rest keeps `spare_groups` of them, if there are enough.
     """
     order, ends = stratified_order(strata, generator), np.cumsum(sizes)
     if groups is None:
@@ -51,21 +52,25 @@ def partition(
     part_of_group, start = np.full(len(counts), len(sizes)), 0
     for part, (size, end) in enumerate(zip(sizes, np.searchsorted(middles, ends), strict=True)):
         # Each part that is to have rows gets a group, and leaves one for each later part.
-        end = max(start + bool(size), min(end, len(counts) - len(sizes) + part))
+        end = max(start + bool(size), min(end, len(counts) - len(sizes) + part + 1 - spare_groups))
         part_of_group[group_order[start:end]], start = part, end
     parts = part_of_group[group_of_row[order]]
     return [order[parts == part] for part in range(len(sizes) + 1)]
 
 
 def hold_out(
-    strata: np.ndarray, generator: np.random.Generator, count: int, index: RowIndex | None
+    strata: np.ndarray,
+    generator: np.random.Generator,
+    count: int,
+    index: RowIndex | None,
+    spare_groups: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the rows that may train, shuffled, and about `count` that are held out."""
     if index is not None and index.times is not None:
         rest, latest = latest_rows(index, count)
         return generator.permutation(rest), latest
     groups = None if index is None else index.shared_groups
-    held_out, rest = partition(strata, generator, [count], groups)
+    held_out, rest = partition(strata, generator, [count], groups, spare_groups)
     return rest, held_out
 
 
@@ -82,6 +87,8 @@ def split_rows(
     total, groups = len(strata), None if index is None else index.shared_groups
     if folds is None:
         rest, val = hold_out(strata, generator, count_of(val_size, total), index)
+        if index is not None and groups is not None and not len(rest):
+            raise too_few_units(index, "to both train and validate")
     elif index is not None and index.times is not None and fold < folds:
         rest, val = rows_of_folds(fold_numbers(strata, index, folds, seed=0), index, [fold])
         rest = generator.permutation(rest)

@@ -7,7 +7,7 @@ import numpy as np
 
 from regexp.datasets.base import Corpus, Dataset, strata_of
 from regexp.datasets.data import Data, Examples
-from regexp.datasets.folds import fold_numbers, rows_of_folds
+from regexp.datasets.folds import fold_numbers, rows_of_folds, units_of
 from regexp.datasets.splitting import count_of, hold_out
 from regexp.stack.components import Settings, build
 
@@ -62,16 +62,18 @@ class Pool:
         generator = np.random.default_rng([self.dataset.seed, 6])
         count = max(1, count_of(STOPPING_SHARE, len(train))) if stops_early else 0
         strata = strata_of(train, self.corpus.classes)
-        rest, val = hold_out(strata, generator, count, train.index)
+        # Where all training rows have one group or one time, any of them may be watched.
+        index = train.index if len(np.unique(units_of(train.rows))) > 1 else None
+        rest, val = hold_out(strata, generator, count, index)
         return self.dataset.prepared(self.corpus, train[rest], train[val], held, generator)
 
 
 def fold_count(examples: Examples) -> int:
     """Returns into how many folds these examples are cut."""
-    index = examples.rows
-    if index.times is None:
-        return max(3, min(FOLDS, len(np.unique(index.groups))))
-    return max(2, min(TIME_FOLDS, len(np.unique(index.starts)) - 1))
+    units = len(np.unique(units_of(examples.rows)))
+    if examples.rows.times is None:
+        return max(3, min(FOLDS, units))
+    return max(2, min(TIME_FOLDS, units - 1))
 
 
 def outer_folds(pool: Pool) -> list[int]:

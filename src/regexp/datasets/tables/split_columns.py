@@ -89,7 +89,8 @@ class SplitColumns:
     ) -> list[Labelled]:
         times, name = read_times(columns, mark), columns[0].name
         main, *tests = (replace(e, times=t) for e, t in zip_longest(examples, times))
-        test_start = min((each[np.isfinite(each)].min() for each in times[1:]), default=np.inf)
+        test_times = np.concatenate([[np.inf], *times[1:]])
+        test_start = test_times[test_times > -np.inf].min()
         if (is_later := times[0] > test_start).any():
             if self.are_guessed:
                 note = f"The test file is not later by '{name}', so time plays no part in splits."
