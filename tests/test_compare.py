@@ -19,6 +19,7 @@ from regexp.planning.plan import make_plan
 from regexp.store.store import Store
 from regexp.tuning.comparison import Comparison
 from regexp.tuning.preparation import Preparation
+from regexp.tuning.references import References
 from regexp.tuning.space import DECAY, EPOCHS, LR, Axis, Effort, Space
 
 SMALL = [
@@ -102,7 +103,7 @@ def test_every_row_is_tested_once_and_the_sparse_penalty_is_found_and_delivered(
     report = (found.folder / "ranking.md").read_text("utf-8")
     assert all(words in report for words in ("t.csv", "'y'", "tested once", "l1 helps", "| l2 |"))
 
-    [record, _] = Store("runs").model_runs(found.name)
+    record, *_ = Store("runs").model_runs(found.name)
     assert record.examples == 150
     assert record.spec["regularizer"]["temperature"]["value"] == ranking["temperature"]["l1"]
     for command in (ranking["command"]["l1"].removeprefix("regexp "), f"train from={found.name}"):
@@ -323,3 +324,25 @@ def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch
     monkeypatch.setattr(process_pool._Dispatcher, "run", wait_at_first)
     pd.testing.assert_frame_equal(compare(*words).ranking, alone)
     assert len(handed) >= 2
+
+
+def test_a_key_of_a_method_that_diverges_does_not_stop_the_others():
+    table("t.csv", 60, signal=3)
+    words = ["methods=[input_noise]", "regularizer.input_noise.std=1e38", "dataset.test_size=20"]
+    found = compare(*words, "trainer.epochs=2", "search.rounds=0")
+    assert found.ranking.set_index("method")["verdict"]["input_noise"] == "no result"
+    assert len(regexp.load_model(found.name).predict("t.csv")) == 60
+
+
+def test_a_class_that_appears_late_is_the_rare_one_and_costs_the_references_little():
+    table("t.csv", 100, signal=3)
+    rows = pd.read_csv("t.csv").assign(day=pd.date_range("2020-01-01", periods=100))
+    rows.assign(y=rows["y"].where(rows.index < 90, "late")).to_csv("t.csv", index=False)
+    search = (comparison := Comparison(request(*SMALL, "methods=[]")))._search()
+    design = comparison.prepared.design
+    assert "'late' (10.0%)" in design.description("table")[0]
+    last = design.test_folds[-1]
+    references = References(search.folds, search.scorer, "loss")
+    chances = references.linear(design.pool.data((last,)), design.splits[last])
+    np.testing.assert_allclose(chances.sum(1), 1, rtol=1e-5)
+    np.testing.assert_allclose(chances[:, 0], 0.5 / 91.5)

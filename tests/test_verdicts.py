@@ -1,5 +1,7 @@
 """The scores of a comparison, and what it concludes from them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -43,6 +45,8 @@ def verdicts_of(gains, noise=0.02, guess=0.7, metric="loss"):
         ({"l1": -0.05, "l2": 0.05}, {}, "l2 helps", "l2"),
         ({"l1": -0.05, "l2": -0.05}, {}, "Using no regularizer helps", "none"),
         ({"l2": 0.05, SEARCH: 0.01}, {"noise": 0.08}, "cannot tell whether l2 helps", "l2"),
+        ({"l2": 0.06, SEARCH: 0.05}, {}, "going by the line 'best in each fold'", "l2"),
+        ({"l2": 0.05, LINEAR: 0.2}, {"guess": 0.44}, "A reference model is, so try", "l2"),
         ({"l2": 0.05}, {"guess": 0.44}, "not clearly better than a constant guess", "l2"),
         ({"l2": 0.05, LINEAR: 0.1, BOOSTING: 0}, {}, "The linear model wins", "l2"),
     ],
@@ -77,7 +81,7 @@ def rows_of(y, classes, metric, groups=None):
     index = RowIndex(np.arange(len(y)), np.arange(len(y)) if groups is None else groups)
     split = Examples(np.zeros((len(y), 1)), y, index=index)
     data = Data(split, split, split, tuple(map(str, range(classes))), {})
-    return HeldOutRows({0: data}, Scorer.of(data, is_balanced=False), metric)
+    return HeldOutRows({0: data}, Scorer.of(data, y, is_balanced=False), metric)
 
 
 def test_the_metrics_are_scikit_learns():
@@ -113,8 +117,65 @@ def test_the_temperature_undoes_overconfidence_and_stays_finite_with_no_mistake(
     generator, scorer = np.random.default_rng(0), Scorer(np.ones(3))
     logits = generator.standard_normal((20_000, 3))
     y = (softmax(logits, 1).cumsum(1) < generator.random((20_000, 1))).sum(1)
-    probabilities, temperature = scorer.calibrated(3 * logits, Targets(y, np.ones(len(y))))
+    probabilities, temperature = scorer.calibrated(3 * logits, Targets.plain(y))
     assert temperature == pytest.approx(3, rel=0.03)
     np.testing.assert_allclose(probabilities, softmax(logits, 1), atol=0.02)
-    probabilities, _ = scorer.calibrated(9 * np.eye(3)[y[:30]], Targets(y[:30], np.ones(30)))
+    probabilities, _ = scorer.calibrated(9 * np.eye(3)[y[:30]], Targets.plain(y[:30]))
     assert probabilities.max() == pytest.approx((30 + 2 / 3) / 32, abs=1e-3)
+
+
+def test_the_auc_compares_rows_only_within_their_fold():
+    generator, scorer = np.random.default_rng(0), Scorer(np.ones(2))
+    folds = [(generator.random(40) < share).astype(int) for share in (0.2, 0.5, 0.8)]
+    targets = Targets.joined([Targets.plain(y) for y in folds])
+    guess = np.repeat([0.65, 0.5, 0.35], 40)
+    assert scorer.score("auc", targets, np.c_[1 - guess, guess]) == pytest.approx(0.5)
+    p = generator.random((3, 40))
+    areas = list(map(metrics.roc_auc_score, folds, p))
+    expected = np.average(areas, weights=[y.sum() * (1 - y).sum() for y in folds])
+    assert scorer.score("auc", targets, np.c_[1 - p.ravel(), p.ravel()]) == pytest.approx(expected)
+
+
+def judged_by(metric, y, p):
+    """Judges a method that predicts `p`, exactly as the baseline does."""
+    rows = rows_of(y, 2, metric)
+    candidates = [Candidate(name=name, scores=rows.scores(p)) for name in ("l2", "none")]
+    sizes = {"examples": len(y), "test_examples": len(y), "classifies": True, "files": {}}
+    widths = rows.least_half_widths()
+    return Verdicts(
+        Evaluation(metric=metric, candidates=candidates, least_half_widths=widths, **sizes)
+    )
+
+
+@pytest.mark.parametrize("metric", ["error", "recall", "balanced_accuracy", "auc"])
+def test_agreeing_on_a_few_rows_shows_no_equivalence(metric):
+    for count, outcome in ((12, "no clear difference"), (1200, "equivalent")):
+        y = np.arange(count) % 2
+        assert judged_by(metric, y, np.eye(2)[y][None]).outcome == outcome
+
+
+def test_a_test_set_without_the_rare_class_is_not_blamed_on_divergence():
+    y = np.zeros(20, int)
+    assert "lack a class" in conclusion(judged_by("auc", y, np.eye(2)[y][None]))
+
+
+def test_the_loss_decides_between_methods_that_tie():
+    evaluation = verdicts_of({"l1": 0, "l2": 0}, metric="error").evaluation
+    tied = [
+        replace(each, validation={"error": 0.1, "loss": 0.2 if each.name == "l2" else 0.3})
+        for each in evaluation.candidates
+    ]
+    assert Verdicts(replace(evaluation, candidates=tied)).methods[0].name == "l2"
+
+
+def test_one_group_or_one_huge_group_does_not_narrow_the_interval():
+    generator = np.random.default_rng(0)
+    y, p = np.zeros(100, int), generator.dirichlet([2, 2], (1, 100))
+
+    def width(groups):
+        return estimate_on_folds(rows_of(y, 2, "loss", groups).scores(p)["loss"], []).half_width
+
+    assert width(np.zeros(100, int)) == pytest.approx(width(np.arange(100)))
+    groups = np.r_[np.zeros(91, int), 1:10]
+    p[0, :, 0] = np.where(groups, 0.9, 0.4)
+    assert width(groups) > -np.log(0.4 / 0.9), "the loss is that of a single group"

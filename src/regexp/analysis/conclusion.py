@@ -2,7 +2,7 @@
 
 import math
 
-from regexp.analysis.evaluation import BASELINE, BOOSTING, DECAY, GUESS, LINEAR, Candidate
+from regexp.analysis.evaluation import BASELINE, BOOSTING, DECAY, GUESS, LINEAR, SEARCH, Candidate
 from regexp.analysis.metrics import METRICS
 from regexp.analysis.statistics import Estimate
 from regexp.analysis.verdicts import BETTER, EQUIVALENT, LIKE_A_GUESS, NO_RESULT, WORSE, Verdicts
@@ -29,25 +29,32 @@ def settings_text(candidate: Candidate) -> str:
 def _finding(verdicts: Verdicts) -> str:
     name, gain = verdicts.contender.name, verdicts.gain(verdicts.evidence)
     label, outcome = f"test {verdicts.metric.label}", verdicts.outcome
-    if outcome == NO_RESULT or math.isnan(gain.mean):
+    if outcome == NO_RESULT:
+        if all(each.scores for each in verdicts.methods):
+            return (
+                f"The data cannot tell, because the test rows lack a class that the {label} "
+                "needs. Choose another search.metric, or get more rows of the rare class."
+            )
         return "The data cannot tell, because runs diverged. Try a lower optimizer.lr."
     if outcome == LIKE_A_GUESS or all(map(verdicts.is_near_a_guess, verdicts.methods)):
         return (
             "The data cannot tell whether a regularizer helps, because the best one is not clearly "
             f"better than a constant guess. {_on_a_guess(verdicts)}"
         )
+    # The numbers would otherwise seem to contradict the method's own line in the table.
+    line = f", going by the line '{SEARCH}'" * (verdicts.evidence == SEARCH)
     if outcome == BETTER:
         relation = "also beats" if verdicts.beats_decay(name) else "does not clearly beat"
         decay = f" It {relation} {DECAY} alone." * (name != DECAY)
-        return f"{name} helps: it improves the {label} by {_amount(verdicts, gain)}.{decay}"
+        amount = _amount(verdicts, gain)
+        return f"{name} helps: it improves the {label} by {amount}{line}.{decay}"
     if outcome == WORSE:
         loss = Estimate(-gain.mean, gain.half_width, gain.count)
-        return (
-            f"Using no regularizer helps: the best one costs {_amount(verdicts, loss)} in {label}."
-        )
+        cost = _amount(verdicts, loss)
+        return f"Using no regularizer helps: the best one costs {cost} in {label}{line}."
     if outcome == EQUIVALENT:
         names = [each.name for each in verdicts.methods if verdicts.of(each) == EQUIVALENT]
-        gains = [gain, *map(verdicts.gain, names)]
+        gains = [gain, *map(verdicts.gain, [name, *names])]
         within = _size(verdicts, max(abs(each.mean) + each.half_width for each in gains))
         listed = ", ".join(dict.fromkeys([name, *names]))
         return f"These are equivalent to no regularizer, within {within} in {label}: {listed}."
@@ -55,12 +62,14 @@ def _finding(verdicts: Verdicts) -> str:
     needed = max(abs(gain.mean), verdicts.tolerance - abs(gain.mean))
     return (
         f"The data cannot tell whether {name} helps: its gain in {label} is "
-        f"{_amount(verdicts, gain)}. {_more_evidence(verdicts, gain.half_width / needed)}"
+        f"{_amount(verdicts, gain)}{line}. {_more_evidence(verdicts, gain.half_width / needed)}"
     )
 
 
 def _on_a_guess(verdicts: Verdicts) -> str:
     excess = verdicts.evaluation.estimate(verdicts.evidence, "loss", than=GUESS)
+    if any(map(verdicts.beats_a_guess, (LINEAR, BOOSTING))):
+        return "A reference model is, so try another model= or more trainer.epochs."
     if not excess.mean < 0:
         return "Check the target and the columns, or get far more rows."
     return _more_evidence(verdicts, excess.half_width / -excess.mean)
@@ -72,7 +81,7 @@ def _more_evidence(verdicts: Verdicts, narrowing: float) -> str:
     if verdicts.contender.scores["loss"].shape[1] == 1:  # A lattice has no sampling error.
         return "A higher search.seeds would tell."
     rows = float(f"{POWER_FACTOR * max(narrowing, 1) ** 2 * evaluation.examples:.2g}")
-    return f"About {rows:,.0f} rows would, in place of these {evaluation.examples:,}."
+    return f"About {rows:,.0f} rows would settle it, where there are now {evaluation.examples:,}."
 
 
 def _recommendation(verdicts: Verdicts) -> str:
@@ -93,9 +102,10 @@ def _on_references(verdicts: Verdicts) -> str:
     if not (ahead := [name for name, gain in gains.items() if gain.mean > 0]):
         return ""
     name = max(ahead, key=lambda each: gains[each].mean)
-    how = "wins" if gains[name].low > 0 else "does at least as well"
+    how = "wins" if gains[name].low > 0 else "may be better"
     subject = "The linear model" if name == LINEAR else "Gradient boosting"
-    return f"{subject} {how}: it is ahead of that by {_amount(verdicts, gains[name])}."
+    amount = _amount(verdicts, gains[name])
+    return f"{subject} {how}: it is ahead of the recommended network by {amount}."
 
 
 def _amount(verdicts: Verdicts, gain: Estimate) -> str:

@@ -40,6 +40,8 @@ class Evaluation:
     candidates: list[Candidate]
     block_folds: list[int] = field(default_factory=list)
     """The fold in which each block was tested."""
+    least_half_widths: dict[str, float] = field(default_factory=dict)
+    """By metric, how narrow an interval can be with so few test rows."""
     examples: int
     test_examples: int
     classifies: bool
@@ -58,7 +60,9 @@ class Evaluation:
         if len(tables) < len(found):
             return Estimate(np.nan, np.nan, 0)
         table = tables[0] - tables[1] if than else tables[0]
-        return estimate_on_folds(table, self.block_folds if table.shape[1] > 1 else [])
+        estimate = estimate_on_folds(table, self.block_folds if table.shape[1] > 1 else [])
+        least = 0 if name == than else self.least_half_widths.get(metric, 0)
+        return replace(estimate, half_width=np.maximum(estimate.half_width, least))
 
     def trials(self) -> pd.DataFrame:
         """Returns the trials among which the final settings were chosen."""

@@ -25,13 +25,13 @@ class Verdicts:
     @cached_property
     def methods(self) -> list[Candidate]:
         """The methods, with the best on validation data first."""
-        found = [each for each in self.evaluation.candidates if each.kind == "method"]
-        return sorted(
-            found,
-            key=lambda m: np.nan_to_num(
-                self.metric.sign * m.validation.get(self.evaluation.metric, np.nan), nan=np.inf
-            ),
-        )
+
+        def rank(method: Candidate) -> list[float]:
+            """The loss decides where the metric ties, as it does within a search."""
+            own, loss = (method.validation.get(k, np.nan) for k in (self.evaluation.metric, "loss"))
+            return [np.inf if np.isnan(each) else each for each in (self.metric.sign * own, loss)]
+
+        return sorted((e for e in self.evaluation.candidates if e.kind == "method"), key=rank)
 
     @cached_property
     def tolerance(self) -> float:
@@ -55,10 +55,10 @@ class Verdicts:
 
     def of(self, candidate: Candidate) -> str:
         """Judges a candidate against the baseline."""
-        if not candidate.scores:
-            return NO_RESULT
-        if candidate.name == BASELINE:
+        if candidate.name == BASELINE and candidate.scores:
             return "baseline"
+        if np.isnan(self.gain(candidate.name).mean):
+            return NO_RESULT
         verdict = self.judged(self.gain(candidate.name))
         if candidate.name == GUESS or verdict == WORSE or self.beats_a_guess(candidate.name):
             return verdict

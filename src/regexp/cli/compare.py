@@ -53,7 +53,7 @@ def _print_plan(comparison: "Comparison") -> None:
         print(f"Note: {note}")
     trials = search.effort.grid_size + search.rounds * search.round_size
     names = ", ".join(method.name for method in prepared.methods)
-    print(f"Methods: {names}. Each gets {trials} trials in a search.")
+    print(f"Methods: {names}. Each gets up to {trials} trials in a search.")
     print_device(prepared.template, comparison.long_wait())
     if prepared.request.dry_run:
         print("Nothing was trained: dry_run=true.")

@@ -50,6 +50,7 @@ def assess(
         tolerance=search.settings.tolerance,
         candidates=candidates,
         block_folds=[int(fold) for fold in rows.block_folds],
+        least_half_widths=rows.least_half_widths(),
         examples=design.examples,
         test_examples=len(rows),
         classifies=bool(design.data.classes),

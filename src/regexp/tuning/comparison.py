@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -24,8 +25,7 @@ from regexp.store.records import Entry, Manifest
 from regexp.store.store import Store
 from regexp.tuning.assessment import assess
 from regexp.tuning.preparation import Preparation
-from regexp.tuning.requests import arm_of, with_arms, without
-from regexp.tuning.scoring import Scorer
+from regexp.tuning.requests import arm_of, with_arms, without, without_keys_of
 from regexp.tuning.search import Search, TestFold
 from regexp.tuning.setup import Method
 from regexp.tuning.splits import STOPPING_SHARE
@@ -86,7 +86,6 @@ class Comparison:
         prepared, design = self.prepared, self.prepared.design
         splits = [split for own in design.splits.values() for split in own]
         folds = Folds(design.source, design.folds, design.pool, splits)
-        is_balanced = prepared.spec["trainer"]["class_weight"] == "balanced"
         return Search(
             methods=prepared.methods,
             settings=prepared.search,
@@ -94,7 +93,7 @@ class Comparison:
             first_splits=design.first_splits,
             folds=folds,
             trials=Trials(prepared.template, folds, self._trials_store),
-            scorer=Scorer.of(design.data, is_balanced),
+            scorer=design.scorer,
         )
 
     def _finished(self) -> Manifest | None:
@@ -123,19 +122,28 @@ class Comparison:
                     if fold is not None:
                         arm += [f"dataset.test_folds={design.folds}", f"dataset.test_fold={fold}"]
                     arms[f"{method.name} #{fold}"] = arm
-        return self._plan(with_arms(self.prepared.request, arms, ["probe=[boundary]", self._seeds]))
+        request = self._request_for({_method_of(arm) for arm in arms})
+        return self._plan(with_arms(request, arms, ["probe=[boundary]", self._seeds]))
 
     def _delivery(self, search: Search, names: list[str]) -> Request:
         """Asks for these methods' final settings on all rows, but for a test set that was given."""
-        arms, request = {}, self.prepared.request
+        arms = {}
         for method in (method for method in self.prepared.methods if method.name in names):
             if (arm := self._tuned_arm(search, method, None)) is not None:
                 arms[method.name] = [*arm, self._val_size(method)]
-        grid = ["probe=[boundary]", self._seeds]
+        request, grid = self._request_for(arms), ["probe=[boundary]", self._seeds]
         if not self.prepared.design.has_given_test:
             request = without(request, "dataset.test_size", "dataset.val_size")
             grid.append("dataset.test_size=0")
         return with_arms(request, arms, grid)
+
+    def _request_for(self, names: Collection[str]) -> Request:
+        """Returns the request without the keys that only other methods have."""
+        methods, shared = self.prepared.methods, self.prepared.spec["augmentation"]
+        used = {part for method in methods if method.name in names for part in method.parts}
+        used |= {f"augmentation.{name}" for name in shared}
+        unused = {part for method in methods for part in method.parts} - used
+        return without_keys_of(self.prepared.request, unused)
 
     def _tuned_arm(self, search: Search, method: Method, fold: TestFold) -> list[str] | None:
         if not (best := search.best(fold, method.name)):
@@ -156,7 +164,7 @@ class Comparison:
 
     def _plan(self, request: Request) -> Plan:
         plan = make_plan(request, self.prepared.data)
-        entries = [replace(e, arm=e.arm.partition(" #")[0]) for e in plan.manifest.entries]
+        entries = [replace(e, arm=_method_of(e.arm)) for e in plan.manifest.entries]
         return replace(plan, manifest=replace(plan.manifest, entries=entries))
 
     def _evaluation(self, search: Search, tested: Plan) -> Evaluation:
@@ -197,3 +205,8 @@ class Comparison:
             search=search,
             sources=list(filter(None, [prepared.spec["trainer"]["init_from"]])),
         )
+
+
+def _method_of(arm: str) -> str:
+    """Returns the method of an arm that is named for its test fold too, as in `l1 #3`."""
+    return arm.partition(" #")[0]

@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from regexp.analysis.labels import counted
 from regexp.datasets.data import Data
 from regexp.datasets.tables.table import Table
 from regexp.stack.components import Settings, build
+from regexp.tuning.scoring import Scorer
 from regexp.tuning.search import TestFold
 from regexp.tuning.setup import SearchSettings
 from regexp.tuning.splits import Pool, Split, enough_for, fold_count, outer_folds, validation_splits
@@ -31,6 +33,8 @@ class Design:
     """Whether the folds also take turns as the test set."""
     has_given_test: bool
     validation_rows: int
+    is_balanced: bool
+    """Whether every class counts the same in the loss."""
 
     @classmethod
     def chosen(
@@ -44,8 +48,13 @@ class Design:
         source = source | {"test_size": 0} if is_nested else source
         if is_nested or not (data.val_is_given or len(data.val) >= search.validation_rows):
             folds = fold_count(Pool.of(source, 0).examples)
-        pool = Pool.of(source, folds)
-        return cls(data, source, folds, pool, is_nested, not is_cut, search.validation_rows)
+        pool, is_balanced = Pool.of(source, folds), spec["trainer"]["class_weight"] == "balanced"
+        rows = search.validation_rows
+        return cls(data, source, folds, pool, is_nested, not is_cut, rows, is_balanced)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer.of(self.data, self.pool.examples.y, self.is_balanced)
 
     @property
     def test_folds(self) -> list[int]:
@@ -75,22 +84,36 @@ class Design:
             ties += [f"Rows with the same '{by.group}' stay together."] if by.group else []
             is_timed = self.pool.examples.rows.times is not None
             ties += [f"Every model trains on rows earlier by '{by.time}'."] if is_timed else []
+            if by.group and not self.is_nested and np.ptp(data.test.rows.groups) == 0:
+                ties.append("One group is the whole test set, so the results hold for it alone.")
         return [
-            f"Data: {origin}; {self.examples:,} rows, {task}.",
+            f"Data: {origin}; {self.examples:,} rows, {task}.{self._on_classes()}",
             " ".join([self._split(), *ties]),
         ]
+
+    def _on_classes(self) -> str:
+        if not self.data.classes:
+            return ""
+        rare = self.scorer.rare_class
+        share = np.mean(self.pool.examples.y == rare)
+        weights = " Every class counts the same in the loss." * self.is_balanced
+        name = self.data.classes[rare]
+        return f" Recall is that of the rarest class, '{name}' ({share:.1%}).{weights}"
 
     def _split(self) -> str:
         count, tested = len(self.splits[None]), np.isin(self.pool.numbers, self.test_folds)
         if self.is_nested:
-            which = "Every row is" if tested.all() else f"The last {tested.sum():,} rows are each"
+            which = "every row is" if tested.all() else f"the last {tested.sum():,} rows are each"
             return (
-                f"Split: {which.lower()} tested once, in {len(self.test_folds)} folds, by a search "
-                "that saw none of that fold."
+                f"Split: {which} tested once, in {counted(len(self.test_folds), 'fold')}, by a "
+                "search that saw none of that fold."
             )
-        how = f"{count} of {self.folds} folds" if self.folds else f"{len(self.data.val):,} rows"
-        which = "given rows" if self.has_given_test else "rows are set aside to"
-        return f"Split: {len(self.data.test):,} {which} test, and the search validates on {how}."
+        how = counted(count, "fold") if self.folds else f"{len(self.data.val):,} rows"
+        which = "came with the data" if self.has_given_test else "were set aside"
+        return (
+            f"Split: the test is on {len(self.data.test):,} rows that {which}. The search "
+            f"validates on {how} of the others."
+        )
 
     def table(self) -> pd.DataFrame:
         """Returns split.csv: each row's fold, which is -1 where it only trains, and its group."""

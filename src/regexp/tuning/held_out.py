@@ -7,6 +7,7 @@ import pandas as pd
 
 from regexp.analysis.metrics import FOR_A_REGRESSION, FOR_CLASSES
 from regexp.datasets.data import Data, RowIndex
+from regexp.datasets.folds import units_of
 from regexp.prediction.outputs import prediction_columns
 from regexp.tuning.scoring import Scorer, Targets
 
@@ -31,11 +32,30 @@ class HeldOutRows:
         if self._lattice is not None:
             # A point of a lattice counts once for each class, with the chance of meeting that pair.
             weight = (self._lattice[:, None] * first.test.y).ravel()
-            self._targets = Targets(np.resize(np.arange(first.outputs), len(weight)), weight)
             self._blocks, self.block_folds = np.zeros(len(weight), int), [0]
+            y = np.resize(np.arange(first.outputs), len(weight))
+            self._targets = Targets(y, weight, self._blocks)
 
     def __len__(self) -> int:
         return sum(len(data.test) for data in self._folds.values())
+
+    def least_half_widths(self) -> dict[str, float]:
+        """Returns how narrow an interval may be, for the metrics that count rows.
+
+        Two models that agree on n rows may still differ on 3 / n of all rows: the rule of three.
+        For the AUC it is the most that one row of the rare class can change.
+        """
+        if self._lattice is not None or not self._classes:
+            return {}
+        counts = np.bincount(self._targets.y, minlength=len(self._classes))
+        classes, fewest = np.count_nonzero(counts), counts[counts > 0].min()
+        widths = {
+            "error": 3 / len(self),
+            "recall": 3 / max(counts[self._scorer.rare_class], 1),
+            "balanced_accuracy": 3 / (classes * fewest),
+            "auc": 2 / (classes * fewest),
+        }
+        return {metric: min(float(width), 1) for metric, width in widths.items()}
 
     def scores(self, members: np.ndarray) -> dict[str, np.ndarray]:
         """Scores the mean of the predictions `members` [seed, row, output]: [seed, block].
@@ -57,18 +77,18 @@ class HeldOutRows:
         return found
 
     def _by_block(self, metric: str, predictions: np.ndarray) -> np.ndarray:
-        """Returns the jackknife's pseudo-values, which for a mean are the blocks' own means."""
+        """Returns the jackknife's pseudo-values, whose spread gives the metric's interval."""
         scorer, targets, count = self._scorer, self._targets, len(self.block_folds)
         whole = scorer.score(metric, targets, predictions)
         if count == 1:
             return np.array([whole])
         if metric in ("loss", "error"):
             deviations = scorer.by_example(metric, targets.y, predictions) - whole
-            return np.asarray(
-                whole + count * np.bincount(self._blocks, deviations) / len(deviations)
-            )
-        others = (self._blocks != block for block in range(count))
-        without = [scorer.score(metric, targets[rows], predictions[rows]) for rows in others]
+            others = len(deviations) - np.bincount(self._blocks)
+            without = whole - np.bincount(self._blocks, deviations) / others
+        else:
+            masks = (self._blocks != block for block in range(count))
+            without = np.array([scorer.score(metric, targets[m], predictions[m]) for m in masks])
         influence = (count - 1) * (whole - np.nan_to_num(without, nan=whole))
         return np.asarray(whole + influence - influence.mean())
 
@@ -96,9 +116,11 @@ def _target_names(count: int) -> Sequence[str]:
 
 def _blocks(index: RowIndex, folds: int) -> np.ndarray:
     """Numbers the blocks of one fold. A block holds whole groups, or a stretch of time."""
-    units = np.unique(index.groups if index.times is None else index.starts, return_inverse=True)[1]
+    units = np.unique(units_of(index), return_inverse=True)[1]
     if index.times is not None and not units.any():  # One time alone shows no change over time.
         units = np.unique(index.groups, return_inverse=True)[1]
+    if folds == 1 and not units.any():  # A test on one group still depends on its rows.
+        units = np.arange(len(index))
     count = units.max() + 1
     if index.times is None:
         units = np.random.default_rng(0).permutation(count)[units]

@@ -95,6 +95,8 @@ class References:
         self._fit(model, data)
         if not data.classes:
             return in_users_units(model.predict(data.test.x).reshape(-1, 1), data)
-        probabilities = np.zeros((len(data.test), data.outputs))
-        probabilities[:, model.classes_] = model.predict_proba(data.test.x)
+        # A class that the training rows lack keeps the guess's small chance, so its loss is finite.
+        probabilities = np.array(self.guess(data, ()))
+        known = probabilities[0, model.classes_].sum()
+        probabilities[:, model.classes_] = known * model.predict_proba(data.test.x)
         return probabilities

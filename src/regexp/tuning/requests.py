@@ -1,7 +1,7 @@
 """Turns the command of a comparison into requests for the runs that it needs."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -42,6 +42,11 @@ def without(request: Request, *prefixes: str) -> Request:
 
 def without_methods(request: Request) -> Request:
     return without(request, "regularizer.", "augmentation.")
+
+
+def without_keys_of(request: Request, parts: Iterable[str]) -> Request:
+    """Drops what the command sets in these components, such as regularizer.dropout."""
+    return without(request, *(f"{part}." for part in parts))
 
 
 def fixing(request: Request, values: Mapping[str, Any]) -> Request:

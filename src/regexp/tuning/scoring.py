@@ -18,18 +18,25 @@ class Targets:
     y: np.ndarray
     """Class numbers [example], or a regression's values [example, output] in the user's units."""
     weight: np.ndarray
+    fold: np.ndarray
+    """Examples have the same number here if the same model predicts them."""
+
+    @classmethod
+    def plain(cls, y: np.ndarray) -> "Targets":
+        return cls(y, np.ones(len(y)), np.zeros(len(y), int))
 
     @classmethod
     def of(cls, split: Examples, data: Data) -> "Targets":
-        y = split.y if data.classes else in_users_units(split.y, data)
-        return cls(y, np.ones(len(y)))
+        return cls.plain(split.y if data.classes else in_users_units(split.y, data))
 
     @classmethod
     def joined(cls, parts: list["Targets"]) -> "Targets":
-        return cls(np.concatenate([p.y for p in parts]), np.concatenate([p.weight for p in parts]))
+        """Joins the targets of several folds."""
+        y, weight = np.concatenate([p.y for p in parts]), np.concatenate([p.weight for p in parts])
+        return cls(y, weight, np.repeat(range(len(parts)), [len(part.y) for part in parts]))
 
     def __getitem__(self, rows: np.ndarray) -> "Targets":
-        return Targets(self.y[rows], self.weight[rows])
+        return Targets(self.y[rows], self.weight[rows], self.fold[rows])
 
 
 def in_users_units(values: np.ndarray, data: Data) -> np.ndarray:
@@ -49,11 +56,12 @@ class Scorer:
     variance: float = 1.0
 
     @classmethod
-    def of(cls, data: Data, is_balanced: bool) -> "Scorer":
+    def of(cls, data: Data, y: np.ndarray, is_balanced: bool) -> "Scorer":
+        """Counts the classes in `y`, the targets of all rows that a search may use."""
         if not data.classes:
             scale = np.asarray(data.fitted.get("y_std", 1.0))
-            return cls(None, scale=scale, variance=float(data.train.y.var(0).sum()))
-        counts = np.bincount(np.r_[data.train.y, data.val.y], minlength=len(data.classes))
+            return cls(None, scale=scale, variance=float(data.train.y.var(0).sum()) or 1.0)
+        counts = np.bincount(y, minlength=len(data.classes))
         balanced = counts.sum() / np.count_nonzero(counts) / counts.clip(1)
         rare = np.where(counts, counts, np.inf).argmin()
         return cls(balanced if is_balanced else np.ones(len(counts)), int(rare))
@@ -82,11 +90,8 @@ class Scorer:
             if metric == "auc":
                 # With two classes, each has the same area against the other.
                 present = np.unique(y)[1:] if predictions.shape[1] == 2 else np.unique(y)
-                areas = [
-                    metrics.roc_auc_score(y == each, predictions[:, each], sample_weight=weight)
-                    for each in present
-                ]
-                return float(np.mean(areas))
+                areas = [_area(y == each, predictions[:, each], targets) for each in present]
+                return float(np.nanmean(areas))
             if metric == "recall":
                 pair = y == self.rare_class, predictions.argmax(1) == self.rare_class
                 return float(
@@ -120,3 +125,22 @@ class Scorer:
         else:
             inverse = brentq(slope, low, high, rtol=1e-3)
         return softmax(inverse * logits, 0).T, float(f"{1 / inverse:.3g}")
+
+
+def _area(is_positive: np.ndarray, chances: np.ndarray, targets: Targets) -> float:
+    """Returns the AUC: the share of pairs of a positive and a negative that are in the right order.
+
+    Only pairs within a fold count. Each fold has its own model, and comparing across them would
+    give even a constant guess an area far from one half.
+    """
+    from sklearn.metrics import roc_auc_score
+
+    positives = np.bincount(targets.fold, targets.weight * is_positive)
+    negatives = np.bincount(targets.fold, targets.weight * ~is_positive)
+    if not (pairs := positives @ negatives):
+        return np.nan
+    # One call is faster than one for each fold. With each fold lifted above the one before, the
+    # number of pairs across folds that are in the right order is known, and can be taken out.
+    area = roc_auc_score(is_positive, chances + 2.0 * targets.fold, sample_weight=targets.weight)
+    across = positives @ (negatives.cumsum() - negatives)
+    return float((area * positives.sum() * negatives.sum() - across) / pairs)
