@@ -110,7 +110,7 @@ def test_every_row_is_tested_once_and_the_sparse_penalty_is_found_and_delivered(
         assert "1 already done, 0 to train" in cli(f"{command} dry_run=true")
     assert "Deleted 0 runs" in cli("runs --clean")
     assert not list(found.folder.glob(".trials*"))
-    monkeypatch.setattr("regexp.tuning.comparison.train_missing", None)
+    monkeypatch.setattr(Comparison, "_search", lambda _: pytest.fail("It searched again."))
     assert compare("methods=[l1]", "optimizer.lr=0.03").conclusion == found.conclusion
 
 
