@@ -179,3 +179,9 @@ def test_a_frame_may_have_types_that_parquet_lacks(caplog):
     assert columns["code"] == ["", "10", "20"]
     assert (len(columns["band"]), columns["sparse"]) == (3, None)
     assert "has no input" not in caplog.text
+
+
+def test_a_run_that_diverged_is_no_model(cli):
+    words = ["optimizer=sgd", "optimizer.lr=1e9", "trainer.epochs=20"]
+    train(*words, frame=ROWS.assign(outcome=ROWS.index**1.5))
+    assert "diverged" in cli("export name=m", 2)

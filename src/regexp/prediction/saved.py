@@ -34,6 +34,10 @@ class SavedRun:
 
     @classmethod
     def stored(cls, store: Store, record: Record) -> "SavedRun":
+        if record.status == "diverged":
+            raise UsageError(
+                f"Run {record.id} diverged, so it has no weights. Train with a lower optimizer.lr."
+            )
         arrays = store.arrays(record.id).items()
         extra = {n.removeprefix(EXTRA_STATE): a for n, a in arrays if n.startswith(EXTRA_STATE)}
         spec = {key: record.spec[key] for key in ("seed", "dataset", "model", "regularizer")}
