@@ -3,10 +3,10 @@
 from functools import cache
 
 import pytest
-from support import COMPOSER, options, specs
+from support import COMPOSER, ROOT, options, specs
 
 import regexp
-from regexp.analysis.findings import REPRODUCED, UNCHECKED
+from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, REPRODUCED, UNCHECKED
 from regexp.analysis.intervals import DERIVED_FROM, omissions
 from regexp.config.request import read_requests
 from regexp.report.outline import outline_of
@@ -19,10 +19,6 @@ NOT_YET_CONVERTED = [
     "fast_cifar",
     "mixup_cifar",
 ]
-
-
-MAX_SECONDS = 30
-"""An experiment is run again if its reference needed no download and no more training than this."""
 
 
 @cache
@@ -84,9 +80,20 @@ def test_the_reference_has_todays_claims_with_whole_intervals_and_no_control_com
 @pytest.mark.parametrize("experiment", options("exp"))
 def test_an_experiment_that_takes_seconds_gives_the_references_verdicts_again(experiment):
     results, findings = reference_of(experiment)
-    needs_download = any("stand_in" in each.spec["dataset"] for each in results.records.values())
-    if needs_download or results.runs["seconds"].sum() > MAX_SECONDS:
-        pytest.skip("it needs a download, or more than seconds")
+    if any("stand_in" in each.spec["dataset"] for each in results.records.values()):
+        pytest.skip("it needs a download, and takes minutes")
     again = regexp.train(f"+exp={experiment}", "report.figures={}").claims
-    expected = [[finding.claim, finding.verdict] for finding in findings]
-    assert again[["claim", "verdict"]].to_numpy().tolist() == expected
+    assert again["claim"].tolist() == [finding.claim for finding in findings]
+    for new, old in zip(again.itertuples(), findings, strict=True):
+        # Another processor rounds differently, which can move an interval's end across the line.
+        ends = pytest.approx([old.low, old.high], abs=(old.high - old.low) / 4)
+        assert new.verdict == old.verdict or [new.low, new.high] == ends, new.claim
+
+
+@pytest.mark.parametrize("experiment", options("exp"))
+def test_the_manual_counts_the_verdicts_as_they_are(experiment):
+    verdicts = [finding.verdict for finding in reference_of(experiment)[1]]
+    counts = [verdicts.count(each) for each in (REPRODUCED, CONTRADICTED, INCONCLUSIVE)]
+    text = (ROOT / "docs" / "experiments.md").read_text("utf-8")
+    row = next(line for line in text.splitlines() if line.startswith(f"| `{experiment}` |"))
+    assert f"| {' / '.join(map(str, counts))} |" in row

@@ -1,6 +1,7 @@
 """Draw one experiment's files, and gather what the page shows of it."""
 
 import base64
+import io
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,7 @@ def _describe(output: Output, root: Path) -> Section:
         ],
         "sliders": [slider for slider in sliders if slider],
         "downloads": {
-            name: _embedded(path, "text/csv")
+            name: _embedded(path.read_bytes(), "text/csv")
             for name, path in output.paths.items()
             if path.suffix == ".csv" and name != "curves.csv"
             if path.stat().st_size < MAX_EMBEDDED_BYTES
@@ -83,13 +84,17 @@ def _figure(path: Path) -> dict[str, Any]:
 
     with Image.open(path) as image:
         width, height = (round(96 * side / image.info["dpi"][0]) for side in image.size)
+        # Lossless WebP takes half the space of PNG.
+        image.convert("RGB").save(
+            packed := io.BytesIO(), "webp", lossless=True, quality=0, method=1
+        )
     return {
         "name": path.stem,
-        "source": _embedded(path, "image/png"),
+        "source": _embedded(packed.getvalue(), "image/webp"),
         "width": width,
         "height": height,
     }
 
 
-def _embedded(path: Path, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+def _embedded(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
