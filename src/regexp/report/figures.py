@@ -138,7 +138,7 @@ def basis(results: Results, labeler: Labeler) -> str:
     runs = results.runs[results.runs["id"] != ""]  # Derived rows have no id, and are no runs.
     statuses = runs["status"]
     if results.is_smoke:
-        return "SMOKE RUN on generated stand-in data: it shows that the code works, and no result."
+        return "SMOKE RUN, with stand-ins for published data: it shows that the code works, and no result."
     origin = "Reference results" if results.is_reference else "Your runs"
     data = " and ".join(labeler.name(name) for name in runs["dataset"].unique())
     seeds = counted(results.done["seed"].nunique(), "seed")
