@@ -15,7 +15,6 @@ from regexp.store.reference import shipped_folder
 
 NOT_YET_CONVERTED = [
     "augmentation_cifar",
-    "dropout_cifar",
     "fast_cifar",
     "mixup_cifar",
 ]

@@ -45,8 +45,9 @@ report:
   title: Dropout on CIFAR-10
   summary: >-
     Without dropout the validation loss turns and climbs. Dropout fits more slowly and generalizes better. Fast
-    dropout and analytic dropout (AP2) replace the masks by a mean and a variance for each unit. A net trained with AP2
-    is also tested with AP2, and the others by weight scaling.
+    dropout and analytic dropout (AP2) replace the masks by a mean and a variance for each unit. They leave out the
+    noise that units share, and their best rates are higher. A net trained with AP2 is also tested with AP2, and the others by
+    weight scaling.
   formula: a = W(x ⊙ Z) / p,  Z ~ Bernoulli(p),  p = 1 − rate
   labels:
     none: no dropout
@@ -66,13 +67,15 @@ report:
           kind: curves
           title: Training loss
           where: {arm: [none, dropout, fast_dropout, analytic]}
+          settings: [regularizer.dropout.rate, regularizer.fast_dropout.rate, regularizer.analytic_dropout.rate]
           y: [train_loss]
           bands: false
         - {<<: *curves, title: Validation loss, y: [val_loss]}
         - {<<: *curves, title: Validation accuracy, y: [val_accuracy]}
     gains:
       title: What each method changes, against no dropout
-      same_y: true
+      width: 1.35
+      height: 0.75
       panels:
         - &gains
           kind: bars
@@ -86,7 +89,8 @@ report:
     variance:
       title: AP2's variance against that of sampled masks
       same_y: true
-      note: AP2 takes units to be independent, so it misses the noise that they share.
+      width: 1.2
+      note: Each line is for the nets that one method trained. AP2 takes units to be independent, and misses the noise that they share.
       panels:
         - &variance
           kind: series

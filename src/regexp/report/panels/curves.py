@@ -1,13 +1,13 @@
 """Metrics against the epoch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results, with_derived
 from regexp.analysis.statistics import estimate
 from regexp.report.panels.guides import Guide
-from regexp.report.panels.lines import LinePanel
+from regexp.report.panels.lines import Line, LinePanel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +18,18 @@ class Curves(LinePanel):
     kind: Literal["curves"]
     mark_best_of: str | None = None
     """An arm with early stopping, whose median best epoch is marked."""
+    settings: list[str] = field(default_factory=list)
+    """Keys that arms set, such as their rates. The legend gives their values."""
+
+    def lines(self, results: Results, labeler: Labeler) -> list[Line]:
+        lines = []
+        for line in super().lines(results, labeler):
+            runs, named = line.results.runs, self.line_keys(results)
+            keys = [key for key in self.settings if key in runs and key not in named]
+            values = {key: runs[key].iloc[0] for key in keys if runs[key].nunique() == 1}
+            label = ", ".join(filter(None, [line.label, labeler.settings(values)]))
+            lines.append(replace(line, label=label))
+        return lines
 
     def fits(self, results: Results) -> bool:
         curves = with_derived(results.where({"id": results.done["id"][:1].tolist()}).curves())
