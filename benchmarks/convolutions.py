@@ -36,7 +36,8 @@ def resnet() -> Iterator[Row]:
 
 
 def dropout() -> Iterator[Row]:
-    line, layers = "+exp=dropout_cifar seed=0", []
+    net = "model={channels:[32,48,64,96,96],kernels:[3,3,3,3,1],strides:[2,1,2,2,1]}"
+    line, layers = f"+exp=dropout_cifar seed=0 trainer.batch_size=100 {net}", []
     for layer in module_of(plan(line)):
         layers += [layer, nn.Dropout(0.2)] if isinstance(layer, nn.ReLU) else [layer]
     step, batch = (
@@ -49,7 +50,7 @@ def dropout() -> Iterator[Row]:
             step_time(f"{line} arms=[{arm}] trainer.precision={precision}")
             for arm in ("none", "dropout", "analytic")
         )
-        work = f"a step of the quick `dropout_cifar` net, {precision}"
+        work = f"a step of a five-layer convnet with dropout, {precision}"
         yield Row(work, sampled, "plain fp32 torch with `nn.Dropout`", theirs)
         yield Row(
             work,
