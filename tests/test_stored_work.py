@@ -229,3 +229,11 @@ def test_a_stored_dataframe_that_is_cut_short_is_written_again():
     path = save_frame(frame, "runs")
     path.write_bytes(path.read_bytes()[:-9])
     pd.testing.assert_frame_equal(pd.read_parquet(save_frame(frame, "runs")), frame)
+
+
+def test_cleaning_spares_an_experiment_that_was_moved_into_another_folder(cli):
+    runs = train("name=a")
+    write("runs/archive/notes/manifest.json", "{}")
+    Path("runs/a").rename("runs/archive/a")
+    cli("runs --clean")
+    assert Store("runs").run_ids() == runs

@@ -43,7 +43,8 @@ def clean(store: Store) -> tuple[int, int]:
 def _needed(store: Store) -> set[str]:
     """Returns the listed and the reserved runs, with every run that one of them starts from."""
     waiting, needed = list(store.reservations.runs()), set()
-    for manifest in map(store.manifest, store.names(replaced=True)):
+    listed = map(store.manifest, store.names(replaced=True))
+    for manifest in (*listed, *store.moved_manifests()):
         waiting += [*manifest.run_ids, *_sources(store, manifest)]
     while waiting:
         if (run := waiting.pop()) not in needed:

@@ -29,8 +29,8 @@ from regexp.files import PARTIAL_FILES, write_atomically
 from regexp.quoting import as_override
 from regexp.store import records, tensors
 from regexp.store.checkpoints import Checkpoints
-from regexp.store.experiments import ExperimentFolders
-from regexp.store.records import DamagedFileError, Record
+from regexp.store.experiments import MANIFEST, ExperimentFolders
+from regexp.store.records import DamagedFileError, Manifest, Record
 from regexp.store.reservations import Reservations
 from regexp.store.tensors import Arrays
 
@@ -168,6 +168,14 @@ class Store(ExperimentFolders):
             with suppress(RegexpError, OSError):  # One bad folder must not stop another's training.
                 if self.keep_copy(manifest := self.manifest(name)):
                     self.note_manifest_copy(manifest.run_ids)
+
+    def moved_manifests(self) -> Iterator[Manifest]:
+        """Yields the manifests of folders that were moved further down, as into `archive/`."""
+        own = {*RESERVED_NAMES, *self.names()}
+        for folder in (each for each in self.root.glob("*/") if each.name not in own):
+            for path in folder.rglob(MANIFEST):
+                with suppress(DamagedFileError):  # Other programs use that name too.
+                    yield records.loads(Manifest, path.read_bytes(), path)
 
     def note_manifest_copy(self, runs: Iterable[str]) -> None:
         for run in runs:
