@@ -2,13 +2,17 @@
 
 import json
 import shlex
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from table_support import ROWS, assert_same_examples, table
 
 from regexp.errors import UsageError
+from regexp.quoting import as_override
 
 
 def with_code(values, code, rows=(5, 20, 40)):
@@ -147,3 +151,16 @@ def test_a_suggested_override_is_one_word_to_the_shell():
         table(rows).read()
     suggested = str(error.value).rpartition(" or ")[2].removesuffix(".")
     assert shlex.split(suggested) == ['dataset.drop=["Weight (kg)"]']
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
+@pytest.mark.parametrize("name", ["age", "Weight (kg)", "it's", "β ≥ 0.5", "a,b", "$x", "true"])
+def test_a_suggested_override_reaches_hydra_through_zsh_as_it_is_meant(name):
+    line = f"print -r -- {as_override('dataset.drop', [name])}"
+    word = subprocess.check_output(["zsh", "-fc", line], encoding="utf-8").strip()
+    assert OverridesParser.create().parse_override(word).value() == [name]
+
+
+def test_a_note_says_when_a_column_has_more_values_than_inputs():
+    rows = pd.concat([ROWS] * 3).assign(shop=[f"shop {row % 55}" for row in range(180)])
+    assert "'shop' has 55 different values." in " ".join(table(rows).read()[0].notes)

@@ -19,7 +19,8 @@ def as_text(value: Any) -> str:
         return f"[{','.join(map(as_text, value))}]"
     if isinstance(value, str):
         is_plain = re.fullmatch(r"[A-Za-z_][\w./-]*", value, re.ASCII)
-        return value if is_plain else quoted(value)
+        is_keyword = value.lower() in ("true", "false", "null")
+        return value if is_plain and not is_keyword else quoted(value)
     return repr(value) if isinstance(value, float) else json.dumps(value)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from regexp.datasets.tables.columns import Column
 from regexp.datasets.tables.dates import holds_dates
+from regexp.datasets.tables.encoding import MAX_CATEGORIES
 from regexp.datasets.tables.indexes import ID_NAME, MADE_UP_NAME, is_id, leading_index
 from regexp.errors import UsageError
 
@@ -83,4 +84,7 @@ def _text_doubts(column: Column) -> list[str]:
     if column.is_number.any() and column.is_word.any() and not column.is_nominal:
         mixed = f"{column.cite(column.is_word)}, so the numbers there are taken as categories."
         return [mixed, *column.doubts()]
+    if (count := len(column.spellings)) > MAX_CATEGORIES:
+        kept = f"The model is told only of the {MAX_CATEGORIES} commonest."
+        return [f"'{column.name}' has {count:,} different values. {kept}", *column.doubts()]
     return column.doubts()
