@@ -120,3 +120,12 @@ def test_rows_that_make_no_sense_get_no_prediction():
     for rows, message in (([[np.nan, 1]], "NaN"), ([0.5, 1], "each of shape")):
         with pytest.raises(UsageError, match=message):
             model.predict(rows)
+
+
+@pytest.mark.slow
+def test_compare_tunes_dropout_in_a_net_that_calls_relu_as_a_function():
+    write("conf/model/plain.yaml", "_target_: zoo.Plain")
+    np.savez("a.npz", x=np.random.default_rng(0).normal(size=(60, 4)), y=np.arange(60) % 2)
+    words = ["dataset=npz", "dataset.path=a.npz", "model=plain", "methods=[dropout]"]
+    found = regexp.compare(*words, "budget=smoke", config_dir="conf")
+    assert found.results.query("arm == 'dropout'")["status"].unique().tolist() == ["done"]
