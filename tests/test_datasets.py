@@ -94,7 +94,7 @@ def test_the_mixtures_lattice_gives_the_error_that_sampling_does():
 
     mixture = Mixture(train_size=200)
     drawn = mixture.draw(100_000, np.random.default_rng(1))
-    sampled = ((bayes_margin(mixture.centres, drawn.x) > 0) != drawn.y).mean()
+    sampled = ((bayes_margin(mixture.centers, drawn.x) > 0) != drawn.y).mean()
     assert mixture.load().drawing["bayes_error"][0] == pytest.approx(sampled, abs=0.004)
 
 

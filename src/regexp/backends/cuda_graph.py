@@ -51,7 +51,7 @@ def _replaying(learner: Learner, work: Work, compiled: bool) -> Callable[[int], 
 
 
 def is_supported() -> bool:
-    """Whether this torch has the private function without which a capture is not safe."""
+    """Says whether this torch has the private function without which a capture is not safe."""
     return hasattr(torch._C, "_cuda_clearCublasWorkspaces")
 
 

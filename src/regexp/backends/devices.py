@@ -66,7 +66,7 @@ def _fault_of(card: torch.device) -> str:
 
 
 def has_bf16(device: torch.device) -> bool:
-    """Whether the hardware computes in bf16. Elsewhere it is emulated, and slower than fp32."""
+    """Says whether the hardware computes in bf16. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()

@@ -250,7 +250,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _is_a_choice(override: Override) -> bool:
-    """Whether an override chooses a group's options, and does not just add or remove one."""
+    """Says whether an override chooses a group's options, and does not just add or remove one."""
     amends = override.key in MULTIPLE_GROUPS and (override.adds or override.deletes)
     return override.key in COMPONENT_GROUPS and (override.swept or not amends)
 

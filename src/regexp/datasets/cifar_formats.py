@@ -20,7 +20,7 @@ Batch = tuple[np.ndarray, np.ndarray]
 
 
 def parse_records(content: bytes, classes: int) -> Batch:
-    """A record is a label (for CIFAR-100 a coarse one, then a fine one) and three colour planes."""
+    """Reads records of a label and three color planes. CIFAR-100 has a coarse label first."""
     label_bytes = 1 if classes == 10 else 2
     if not content or len(content) % (label_bytes + PIXELS):
         raise DamagedDataError("a batch does not hold a whole number of records")

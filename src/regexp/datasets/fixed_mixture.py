@@ -15,5 +15,5 @@ class FixedMixture(Mixture):
     centers_seed: Whole
 
     @property
-    def centres(self) -> np.ndarray:
-        return Mixture(train_size=self.train_size, seed=self.centers_seed).centres
+    def centers(self) -> np.ndarray:
+        return Mixture(train_size=self.train_size, seed=self.centers_seed).centers

@@ -26,7 +26,7 @@ MAX_BYTES = 2**26
 
 
 def parse_idx(content: bytes) -> np.ndarray:
-    """Two zero bytes, 8 for uint8, the number of axes, their big-endian lengths, the values."""
+    """Reads two zero bytes, 8 for uint8, the number of axes, their lengths, and the values."""
     if len(content) < 4 or content[:3] != b"\0\0\x08" or content[3] not in (1, 3):
         raise DamagedDataError("it does not start like an IDX file")
     start = 4 + 4 * content[3]

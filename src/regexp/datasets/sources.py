@@ -42,7 +42,7 @@ class DataSource:
     is_genuine: Callable[[Arrays], bool]
 
     def copy_in(self, folder: Path) -> Path:
-        """Where a download is kept, in a form that loads quickly."""
+        """Returns where a download is kept, in a form that loads quickly."""
         return folder / f"{self.name}.safetensors"
 
     def files_in(self, folder: Path) -> list[Path] | None:

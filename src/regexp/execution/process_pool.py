@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 def suits_a_pool(plan: Plan) -> bool:
-    """Whether the plan trains stacked models on a CPU with several cores.
+    """Says whether the plan trains stacked models on a CPU with several cores.
 
     The answer must not change as runs get done. The number of threads decides the rounding, and a
     resumed run must equal an unbroken one.

@@ -50,7 +50,7 @@ def model_provenance(model: Settings) -> dict[str, str]:
 
 
 def has_changed(model: Settings, provenance: Mapping[str, Any]) -> bool:
-    """Whether the user's model is no longer the one that a stored run was trained with."""
+    """Says whether the user's model is no longer the one that a stored run was trained with."""
     now = model_provenance(model) | {MODEL_TEXT: digest(own_sources(model))}
     return any(
         provenance[key] != now.get(key) for key in (MODEL_CODE, MODEL_TEXT) if key in provenance

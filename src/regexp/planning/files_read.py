@@ -119,7 +119,7 @@ def _note_open(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _asked_by_the_user() -> bool:
-    """Whether the call is for the user's code, and not for a library that is being imported."""
+    """Says whether the call is for the user's code, and not for a library's import."""
     frame: FrameType | None = sys._getframe(2)
     while frame:
         if frame.f_code.co_name == "<module>":

@@ -48,7 +48,7 @@ class Hardware:
         return self._gets_gpus or has_bf16(device_for(spec))
 
     def _is_small(self, specs: Sequence[Settings]) -> bool:
-        """Whether a GPU would spend longer on starting operations than a CPU on doing them."""
+        """Says whether a GPU would spend longer on starting operations than a CPU on doing them."""
         for spec in specs:
             summary, parameters = self._data.summary(spec), self.parameter_count(spec)
             batch = min(spec["trainer"]["batch_size"] or math.inf, summary.examples)

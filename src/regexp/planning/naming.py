@@ -17,7 +17,7 @@ HASH_LENGTH = 6
 
 
 def is_trial(request: Request, runs: Sequence[PlannedRun]) -> bool:
-    """Whether the command changes the experiment's runs."""
+    """Says whether the command changes the experiment's runs."""
     overlays = tuple(o for o in request.overlays if o.startswith(("+exp=", "budget=")))
     config = request.composer.compose(overlays)
     if config["sweep"] != request.config["sweep"]:
