@@ -7,7 +7,10 @@ import zoo
 from support import learner, specs, table_data, trained, training
 from torch.nn import functional
 
+from regexp.errors import UsageError
 from regexp.execution.outcome import outcome_of
+from regexp.planning.model_inputs import suit_the_module
+from regexp.stack.global_generators import seed_all
 from regexp.stack.streams import derived_seed
 
 X = np.random.default_rng(0).normal(size=(24, 4))
@@ -34,9 +37,9 @@ def weights(kind, words=""):
 
 
 def new(kind):
-    torch.manual_seed(derived_seed(0, "init"))
+    seed_all(derived_seed(0, "init"))
     module = kind((4,), 3).double()
-    if kind is zoo.Lazy:
+    if kind in (zoo.Lazy, zoo.BuildsALayerLate):
         module.eval()(torch.zeros(2, 4).double())
         module.train()
     return module
@@ -46,7 +49,7 @@ def plain_loop(kind, words):
     stack, module = learner(run_of(kind, words), data()), new(kind)
     optimizer = OPTIMIZERS[words](module.parameters())
     for step in range(stack.steps):
-        x, y = stack.batch(step)  # This seeds torch's generator for the step, too.
+        x, y = stack.batch(step)  # This seeds the global generators for the step, too.
         outputs = module(x[0])
         if not torch.is_tensor(outputs):
             outputs = outputs["logits" if kind is zoo.ReturnsDict else 1]
@@ -88,12 +91,32 @@ def test_a_module_cannot_write_to_the_data_in_float32_either():
 
 @pytest.mark.parametrize("method", ["dropout", "[weight_noise,feature_noise]", "[sam,dropout]"])
 @pytest.mark.parametrize(
-    "kind", [zoo.Checkpointed, zoo.CheckpointedReentrant, zoo.Layers, zoo.InPlaceStatements]
+    "kind",
+    [zoo.Checkpointed, zoo.CheckpointedReentrant, zoo.Layers, zoo.InPlaceStatements, zoo.Scattered],
 )
 def test_noise_acts_alike_however_the_same_net_is_written(kind, method):
     found = weights(kind, f"regularizer={method}")
     torch.testing.assert_close(found, weights(zoo.Plain, f"regularizer={method}"))
     assert not torch.allclose(found["a.weight"], weights(kind)["a.weight"])
+
+
+def test_evaluation_leaves_no_trace_in_a_modules_lists_and_dicts():
+    stack = trained(run_of(zoo.Logging), data())[0]
+    module = stack.network.module
+    assert (module.sizes, module.totals) == ([8] * stack.steps, {"calls": stack.steps})
+
+
+def test_a_sparse_buffer_can_be_stored_and_is_sparse_again_when_loaded():
+    stack, outcome = trained(run_of(zoo.SparseBuffer), data())
+    np.testing.assert_array_equal(outcome.weights["graph"][0].numpy(), np.eye(6))
+    stack.network.load_state(outcome.weights)
+    assert stack.network.module.graph.is_sparse
+
+
+def test_two_parameters_in_one_memory_are_refused():
+    [spec] = run_of(zoo.SharesMemory)
+    with pytest.raises(UsageError, match=r"a\.weight and b\.weight share their memory"):
+        suit_the_module(spec, lambda _: data())
 
 
 def test_gates_and_outputs_are_not_hidden_activations():
@@ -103,7 +126,7 @@ def test_gates_and_outputs_are_not_hidden_activations():
     torch.testing.assert_close(hidden, stack.network.module.first(x).tanh())
 
 
-@pytest.mark.parametrize("kind", [zoo.Softmax, zoo.SoftmaxInEval, zoo.Sigmoid])
+@pytest.mark.parametrize("kind", [zoo.Softmax, zoo.SoftmaxInEval, zoo.Sigmoid, zoo.GuardedSigmoid])
 def test_a_final_softmax_or_sigmoid_is_not_followed_by_a_second(kind):
     found, expected = (trained(run_of(each), data())[1] for each in (kind, zoo.Plain))
     torch.testing.assert_close(found.weights, expected.weights)
@@ -118,7 +141,8 @@ def test_normalization_and_what_no_weight_decay_names_are_not_decayed():
         parameters, g := torch.zeros_like(parameters.flat)
     )
     spared = {name for name, part in parameters.split(g).items() if not part.any()}
-    assert spared == {"position", "b.weight", "b.bias", "norm.bias"}  # The last of these is 0.
+    exempt = {"position", "offset_table", "marked", "b.weight", "b.bias"}
+    assert spared == exempt | {"norm.bias"}  # That bias is 0.
 
 
 @pytest.mark.parametrize("method", ["weight_decay", "l1", "max_norm", "gradient_noise"])

@@ -1,7 +1,11 @@
 """Modules as users write them. Each takes four features, and uses something that torch offers."""
 
+import copy
+import random
+import warnings
 from collections import OrderedDict
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
@@ -179,11 +183,44 @@ class ReturnsDict(Plain):
         return OrderedDict(aux=-logits, logits=logits)
 
 
+class MeanTeacher(Plain):
+    def prepare(self):
+        self.teacher = copy.deepcopy(self.a).requires_grad_(False)
+
+    def body(self, h):
+        if self.training:
+            self.teacher.weight.data = self.teacher.weight.data.lerp(self.a.weight.data, 0.5)
+        return super().body(h) + self.teacher(h)
+
+
+class Scripted(Plain):
+    def prepare(self):
+        with warnings.catch_warnings(action="ignore"):  # TorchScript is deprecated, but in use.
+            self.a = torch.jit.script(nn.Sequential(self.a, nn.BatchNorm1d(6)))
+
+
+class DrawsFromNumpyAndPython(Plain):
+    def prepare(self):
+        self.projection = torch.tensor(np.random.randn(6, 6) * random.random())
+
+    def body(self, h):
+        gain = np.random.rand() + random.random() if self.training else 1
+        return super().body(gain * h @ self.projection.to(h))
+
+
+class BuildsALayerLate(Plain):
+    def body(self, h):
+        if not hasattr(self, "late"):
+            self.late = nn.Linear(h.shape[1], 6).to(h)
+        return super().body(self.late(h))
+
+
 ZOO = [
     *(Plain, GradientHook, AccumulatedGradientHook, BackwardHook, Checkpointed),
     *(CheckpointedReentrant, ClampedInPlace, Renormed, ReassignedBuffer, GrowingBuffer, Counter),
     *(Tied, Parametrized, Normalized, FrozenInEval, UnderNoGrad, Skipping, WritesToItsInput, Lazy),
-    *(Recurrent, ScalarAndEmbedding, ReturnsTuple, ReturnsDict),
+    *(Recurrent, ScalarAndEmbedding, ReturnsTuple, ReturnsDict, MeanTeacher, Scripted),
+    *(DrawsFromNumpyAndPython, BuildsALayerLate),
 ]
 
 
@@ -202,6 +239,38 @@ class InPlaceStatements(Layers):
         h = self.b(h)
         h.relu_()
         return h
+
+
+class Scattered(Plain):
+    """Writes its activations into a tensor, as a mixture of experts does."""
+
+    def body(self, h):
+        gathered = torch.zeros_like(h)
+        gathered[:] = self.a(h).relu()
+        return self.b(gathered).relu()
+
+
+class SparseBuffer(Plain):
+    def prepare(self):
+        self.register_buffer("graph", torch.eye(6).to_sparse())
+
+    def body(self, h):
+        return super().body(torch.sparse.mm(self.graph, h.T).T)
+
+
+class Logging(Plain):
+    def prepare(self):
+        self.sizes, self.totals = [], {"calls": 0}
+
+    def body(self, h):
+        self.sizes.append(len(h))
+        self.totals["calls"] += 1
+        return super().body(h)
+
+
+class SharesMemory(Plain):
+    def prepare(self):
+        self.b.weight = nn.Parameter(self.a.weight.t())
 
 
 class Gated(Plain):
@@ -233,6 +302,15 @@ class Sigmoid(Plain):
         return super().forward(x).sigmoid().squeeze(-1)
 
 
+class GuardedSigmoid(Plain):
+    def forward(self, x):
+        return super().forward(x).sigmoid().clamp(1e-9, 1)
+
+
+class LinearWithMaxNorm(nn.Linear):
+    pass
+
+
 class RMSNorm(nn.Module):
     def __init__(self):
         super().__init__()
@@ -243,6 +321,12 @@ class Exempt(Plain):
     def prepare(self):
         self.norm, self.own_norm = nn.LayerNorm([2, 3]), RMSNorm()
         self.gain, self.position = nn.Parameter(torch.ones(1, 6, 1)), nn.Parameter(torch.ones(2, 3))
+        self.a, self.offset_table = LinearWithMaxNorm(6, 6), nn.Parameter(torch.ones(2, 3))
+        self.marked = nn.Parameter(torch.ones(2, 3))
+        self.marked._no_weight_decay = True
 
     def no_weight_decay(self):
         return {"position", "b"}
+
+    def no_weight_decay_keywords(self):
+        return {"table"}

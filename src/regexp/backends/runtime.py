@@ -9,12 +9,14 @@ from typing import Any
 
 import torch
 
+from regexp.stack.global_generators import forked
+
 
 @contextmanager
 def tuned_for_training() -> Iterator[None]:
-    """Applies these settings, and leaves the caller's random generator as it was."""
+    """Applies these settings, and leaves the caller's random generators as they were."""
     keep_freed_memory()
-    with torch.random.fork_rng(devices=[]), cudnn_settings(search=False):
+    with forked(), cudnn_settings(search=False):
         yield
 
 

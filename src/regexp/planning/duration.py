@@ -11,6 +11,7 @@ from regexp.backends.devices import device_for
 from regexp.datasets.data import Examples
 from regexp.planning.plan import Plan
 from regexp.planning.runs import Stack
+from regexp.stack.global_generators import forked
 from regexp.training.learner import Learner
 from regexp.training.model import is_stackable
 from regexp.training.step import train_step
@@ -45,7 +46,7 @@ def seconds_on_the_cpu(plan: Plan) -> float:
     per_step: dict[str, float] = {}
     for stack in plan.stacks:
         if stack.kind not in per_step and device_for(stack.runs[0].spec).type == "cpu":
-            with torch.random.fork_rng(devices=[]):
+            with forked():
                 per_step[stack.kind] = _seconds_for_a_run(stack, plan)
     return sum(per_step.get(stack.kind, 0) * len(stack.runs) for stack in plan.stacks)
 

@@ -21,6 +21,7 @@ from regexp.planning.code import own_sources
 from regexp.planning.preflight import small_learner
 from regexp.planning.syntax import string_literals
 from regexp.stack.components import Settings, is_built_in, step_components
+from regexp.stack.global_generators import forked
 from regexp.training.model import is_stackable
 from regexp.training.step import train_step
 
@@ -41,7 +42,7 @@ def files_read(spec: Settings, data: Data, config_dir: Path | None) -> dict[str,
     """Imports the user's code afresh and takes one step. Returns a hash for each file it read."""
     with _recording() as was_written, importing_from(config_dir):
         # A failure is not for this function to report: the checks before training do that.
-        with torch.random.fork_rng(devices=[]), suppress(Exception):
+        with forked(), suppress(Exception):
             learner = small_learner([spec], data)
             learner.components("probe")
             train_step(learner, learner.optimizer.start(learner.parameters.flat), 0)
@@ -86,8 +87,10 @@ def _loaded_weights(model: Settings, data: Data) -> str:
     first, second = (builder.constructed(seed).state_dict(keep_vars=True) for seed in (0, 1))
     digest = hashlib.sha256()
     for name, tensor in first.items():
-        if not nn.parameter.is_lazy(tensor) and torch.equal(tensor, second[name]):
-            digest.update(tensor.detach().numpy().tobytes())
+        if nn.parameter.is_lazy(tensor):
+            continue
+        if torch.equal(dense := tensor.detach().to_dense(), second[name].to_dense()):
+            digest.update(dense.numpy().tobytes())
     return digest.hexdigest()
 
 

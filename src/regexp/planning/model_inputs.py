@@ -22,12 +22,13 @@ def suit_the_module(spec: Settings, data: DataCache) -> tuple[Settings, list[str
     changes, notes = _sequence_axes(spec, data), []
     if changes:
         notes.append(
-            "The examples are taken as sequences. For grey images, add dataset.channels=none."
+            "The examples are taken as sequences. For gray images, add dataset.channels=none."
         )
     inputs = data(spec | {"dataset": spec["dataset"] | changes})
     module, traces, _ = _tried(spec["model"], inputs)
     if module is None:  # The checks before training will say what is wrong with it.
         return changes, notes
+    _check_ties(module)
     if spec["dataset"]["standardize"] == "auto":
         if any(each.takes_ids for each in traces):
             changes["standardize"] = False
@@ -40,6 +41,19 @@ def suit_the_module(spec: Settings, data: DataCache) -> tuple[Settings, list[str
     if frozen := parts_in_eval(module):
         notes.append(f"The model has put {frozen[0]} in eval(). Such parts stay so in training.")
     return changes, notes
+
+
+def _check_ties(module: nn.Module) -> None:
+    """Refuses two parameters in one memory. Plain torch ties them on a CPU, but not on a GPU."""
+    owners: dict[int, str] = {}
+    for name, parameter in module.named_parameters():
+        if nn.parameter.is_lazy(parameter) or not (parameter.requires_grad and parameter.numel()):
+            continue
+        if (other := owners.setdefault(parameter.data_ptr(), name)) != name:
+            raise UsageError(
+                f"The parameters {other} and {name} share their memory. To tie them, use one "
+                "parameter, as in F.linear(x, w.t()). To start one from the other, use .clone()."
+            )
 
 
 def _tried(model: Settings, data: Data) -> tuple[nn.Module | None, list[Trace], bool]:

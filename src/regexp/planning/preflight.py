@@ -11,6 +11,7 @@ from regexp.datasets.data import Data, Examples
 from regexp.errors import UsageError
 from regexp.models.modules.network import ModuleNetwork
 from regexp.stack.components import TARGET, Settings, build, is_built_in, step_components
+from regexp.stack.global_generators import forked
 from regexp.stack.network import ForwardHooks
 from regexp.stack.problem import Problem
 from regexp.stack.streams import Streams
@@ -42,9 +43,9 @@ def small_learner(specs: Sequence[Settings], data: Data) -> Learner:
 
 @contextmanager
 def explaining_failures(spec: Settings, input_shape: tuple[int, ...]) -> Iterator[None]:
-    """Turns any error into a `UsageError`, and leaves torch's random generator as it was."""
+    """Turns any error into a `UsageError`, and leaves the random generators as they were."""
     try:
-        with torch.random.fork_rng(devices=[]):
+        with forked():
             yield
     except UsageError:
         raise

@@ -15,6 +15,7 @@ from regexp.datasets.data import Data
 from regexp.optimizers.base import Evaluate, GradientOptimizer, LineSearchOptimizer
 from regexp.regularizers.base import Regularizer, evaluation_forms
 from regexp.stack.components import Settings, build, is_built_in, step_components
+from regexp.stack.global_generators import seed_all
 from regexp.stack.streams import Number, Streams, derived_seed
 from regexp.training.batches import Order, StackData
 from regexp.training.losses import choose_loss
@@ -79,10 +80,9 @@ class Learner:
         x, y = self.data.train.take(self._rows(step) if self.steps_per_epoch > 1 else slice(None))
         if self._is_built_in:
             return x, y
-        # The user's code may draw from torch's own generator, and may write to its arguments.
-        seed = torch.default_generator.manual_seed if x.is_cpu else torch.manual_seed
+        # The user's code may draw from the global generators, and may write to its arguments.
         if not (x.is_cuda and torch.cuda.is_current_stream_capturing()):
-            seed(derived_seed(self.streams.seeds[0], "module", step))
+            seed_all(derived_seed(self.streams.seeds[0], "module", step), x.is_cpu)
         return x.clone(), y.clone()
 
     def augment(self, x: Tensor, y: Tensor, step: int) -> tuple[Tensor, Tensor]:

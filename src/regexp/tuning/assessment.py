@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-import torch
 
 from regexp.analysis.evaluation import BASELINE, FINAL_SEARCH, SEARCH, Candidate, Evaluation
 from regexp.analysis.verdicts import Verdicts
@@ -16,6 +15,7 @@ from regexp.planning.plan import Plan
 from regexp.prediction.member import Member
 from regexp.prediction.saved import SavedRun
 from regexp.report.formats import as_csv
+from regexp.stack.global_generators import forked
 from regexp.tuning.design import Design
 from regexp.tuning.held_out import HeldOutRows
 from regexp.tuning.references import References
@@ -71,7 +71,7 @@ def _predictions(tested: Plan) -> tuple[dict[TestFold, Data], dict[str, Predicti
     """Predicts the test rows from the stored weights, just as a delivered model would."""
     runs, data = {run.id: run for run in tested.runs}, {}
     members: dict[tuple[str, TestFold], list[np.ndarray | None]] = defaultdict(list)
-    with importing_from(tested.request.composer.config_dir), torch.random.fork_rng(devices=[]):
+    with importing_from(tested.request.composer.config_dir), forked():
         for entry in tested.manifest.entries:
             spec, record = runs[entry.id].spec, tested.store.record(entry.id)
             fold = spec["dataset"]["test_fold"] if spec["dataset"].get("test_folds") else None

@@ -14,6 +14,7 @@ from regexp.models.modules.network import ModuleNetwork, parts_in_eval
 from regexp.models.modules.state import ModuleState
 from regexp.models.modules.tracing import Trace, trace
 from regexp.stack.components import TARGET, Settings, arguments, class_named, is_built_in
+from regexp.stack.global_generators import forked, seed_all
 
 TRACED_EXAMPLES = 4
 
@@ -31,16 +32,17 @@ class ModuleBuilder:
         traces = self.traces()
         if not undoes_softmax:
             traces = {mode: replace(each, ends_in=None) for mode, each in traces.items()}
-        module, state = self._started(seed, traces[False].needs_integers)
+        module, state = self._started(seed, traces[False])
         _check(module)
         return ModuleNetwork(module, self.outputs, traces, state)
 
-    def _started(self, seed: int, needs_integers: bool) -> tuple[nn.Module, ModuleState]:
+    def _started(self, seed: int, found: Trace) -> tuple[nn.Module, ModuleState]:
         """Builds the module, gives its lazy layers their shapes, and shows it some examples."""
-        x = self.examples.long() if needs_integers else self.examples
+        x = self.examples.long() if found.needs_integers else self.examples
         with _seeded(seed), torch.no_grad():
             module = self._new()
-            if any(map(nn.parameter.is_lazy, module.state_dict(keep_vars=True).values())):
+            tensors = module.state_dict(keep_vars=True).values()
+            if found.adds_parameters or any(map(nn.parameter.is_lazy, tensors)):
                 _materialize(module, x[:TRACED_EXAMPLES].clone())
             state = ModuleState(module, x.device)
             _start_from_data(module, x)
@@ -87,8 +89,8 @@ class ModuleBuilder:
 
 @contextmanager
 def _seeded(seed: int) -> Iterator[None]:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with forked():
+        seed_all(seed)
         yield
 
 
@@ -102,6 +104,7 @@ def _materialize(module: nn.Module, x: Tensor) -> None:
     """Gives lazy layers their shapes by one pass, in evaluation mode so that nothing is learned."""
     modes = [(layer, layer.training) for layer in module.modules()]
     module.eval()(x)
+    module.train()  # This reaches the layers that the pass has added.
     for layer, training in modes:
         layer.training = training
 

@@ -173,11 +173,9 @@ def _averaging(norms: list[_BatchNorm]) -> Iterator[bool]:
 
 
 def _stacked(tensors: Mapping[str, Tensor]) -> State:
-    """Adds the member axis. numpy, through which tensors are stored, has no bf16."""
-    return {
-        name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).detach()[None]
-        for name, tensor in tensors.items()
-    }
+    """Adds the member axis. Tensors are stored through NumPy, so as dense ones and not in bf16."""
+    dense = {name: tensor.detach().to_dense()[None] for name, tensor in tensors.items()}
+    return {name: t.float() if t.dtype == torch.bfloat16 else t for name, t in dense.items()}
 
 
 def _takes_channels_last(module: nn.Module, device: torch.device) -> bool:

@@ -1,13 +1,17 @@
 """Saves and restores a module: its `state_dict`, and the state that `state_dict` leaves out."""
 
-from collections.abc import Iterator, Mapping
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 TENSOR, NUMBER = "tensor/", "number/"
+CONTAINERS = (list, deque, dict, OrderedDict, defaultdict)
+TORCHS_OWN = vars(nn.Module()).keys() - {"_buffers"}
 
 
 class ModuleState:
@@ -43,7 +47,7 @@ class ModuleState:
         buffers = {
             f"{path}.{key}".removeprefix(".")
             for path, layer in self._module.named_modules(remove_duplicate=False)
-            for key in layer._buffers
+            for key in layer._buffers.keys()  # noqa: SIM118 (TorchScript has no real dict here.)
         }
         for name, value in state.items():
             if name in parameters:
@@ -62,24 +66,44 @@ class ModuleState:
             setattr(layer, key, value.item())
         elif isinstance(present, Tensor) and present.shape == value.shape and _writable(present):
             present.copy_(value)  # A captured step reads this very memory.
+        elif isinstance(present, Tensor) and present.is_sparse:
+            setattr(layer, key, value.to(self._device).to_sparse())
         else:
             setattr(layer, key, value.to(self._device, copy=True))
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
-        namespaces: list[dict[str, Any]] = [
-            names for layer in self._module.modules() for names in (vars(layer), layer._buffers)
+        layers = list(self._module.modules())
+        containers: list[Any] = [vars(layer) for layer in layers]
+        containers += [
+            value
+            for layer in layers
+            for key, value in vars(layer).items()
+            if type(value) in CONTAINERS and key not in TORCHS_OWN
         ]
-        copies = [dict(names) for names in namespaces]
-        held = [value for names in copies for value in names.values() if isinstance(value, Tensor)]
-        tensors = [each.detach() for each in (*self._module.parameters(), *held) if _writable(each)]
-        values = [tensor.clone() for tensor in tensors]
+        copies = [copy(each) for each in containers]
+        held = [v for each in copies for v in _values(each) if isinstance(v, Tensor)]
+        tensors = [
+            (each, each.detach(), each.detach().clone())
+            for each in {*self._module.parameters(), *self._module.buffers(), *held}
+            if _writable(each)
+        ]
+        modes = [layer.training for layer in layers]
         yield
-        for names, copy in zip(namespaces, copies, strict=True):
-            names.clear()
-            names.update(copy)
-        for tensor, value in zip(tensors, values, strict=True):
-            tensor.copy_(value)
+        for container, content in zip(containers, copies, strict=True):
+            container.clear()
+            (container.update if isinstance(container, dict) else container.extend)(content)
+        for layer, training in zip(layers, modes, strict=True):
+            layer.training = training  # TorchScript keeps this outside the layer's attributes.
+        for tensor, memory, value in tensors:
+            memory.copy_(value)
+            if tensor.data_ptr() != memory.data_ptr():  # The module has assigned to its `data`.
+                tensor.data = memory
+
+
+def _values(container: Any) -> Iterable[Any]:
+    values: Iterable[Any] = container.values() if isinstance(container, dict) else container
+    return values
 
 
 def _writable(tensor: Tensor) -> bool:

@@ -20,7 +20,12 @@ from regexp.models.modules.activations import (
 from regexp.models.modules.outputs import main_output
 
 PRODUCTS = ("mul", "mul_", "__mul__", "__rmul__", "__imul__", "multiply", "lerp", "addcmul")
-RESHAPES = ("view", "reshape", "flatten", "squeeze", "unsqueeze", "contiguous", "float", "to")
+RESHAPES = (
+    *("view", "reshape", "flatten", "squeeze", "unsqueeze", "contiguous", "clone", "float", "to"),
+    *("permute", "transpose", "__getitem__"),
+)
+# These keep a probability away from zero, as in `p.clamp(1e-7)` or `p + 1e-7`.
+GUARDS, MAX_GUARD = ("clamp", "clip", "clamp_min", "add", "__add__", "__radd__"), 1e-3
 LOOKUPS = (functional.embedding, functional.embedding_bag, functional.one_hot, Tensor.__getitem__)
 
 Squashing = Literal["softmax", "sigmoid"]
@@ -38,6 +43,8 @@ class Trace:
     """Whether it does so without converting them itself."""
     recomputes: bool = False
     """Whether the backward pass repeats activations, as activation checkpointing does."""
+    adds_parameters: bool = False
+    """Whether the first pass builds layers, as a module does that is lazy by its own code."""
     values: int = 0
     """How many the module returned for the traced examples."""
 
@@ -57,17 +64,20 @@ class _Origin:
 
 def trace(module: nn.Module, x: Tensor, outputs: int, found: Trace) -> None:
     """Fills in `found`, as far as the pass gets if it raises. The pass may change the module."""
-    tracer = _Tracer(x, found)
+    tracer, parameters = _Tracer(x, found), len(list(module.parameters()))
     with torch.set_grad_enabled(module.training), tracer:
         scores = main_output(module(x), len(x), outputs)
         tracer.in_backward = True
         if scores.requires_grad:
             backward(scores.sum())
     found.values = scores.numel()
+    found.adds_parameters = len(list(module.parameters())) > parameters
     rows = scores.detach().reshape(len(x), -1).float()
     if (rows >= 0).all() and torch.allclose(rows.sum(1), rows.new_ones(()), atol=1e-5):
         found.ends_in = "softmax"
-    elif (last_step := tracer.origin(scores).last_step) in ("softmax", "sigmoid"):
+    elif (last_step := tracer.origin(scores).last_step) in ("softmax", "sigmoid") and (
+        rows.min() >= 0 and rows.max() <= 1 + MAX_GUARD
+    ):
         found.ends_in = "softmax" if last_step == "softmax" else "sigmoid"
 
 
@@ -94,7 +104,8 @@ class _Tracer(TorchFunctionMode):
         inputs = [self.origin(tensor) for tensor in _tensors((args, kwargs))]
         call = self._calls.name(func, args[0]) if func in ACTIVATIONS and args else None
         result = func(*(self._with_valid_ids(func, args) if func in LOOKUPS else args), **kwargs)
-        if not (results := list(_tensors(result))):
+        written = args[0] if func is Tensor.__setitem__ else result
+        if not (results := list(_tensors(written))):
             return result
         origin = self._combined(getattr(func, "__name__", ""), inputs)
         if call:
@@ -118,7 +129,8 @@ class _Tracer(TorchFunctionMode):
             activations = frozenset()
         elif step in PRODUCTS and len(data) > 1:
             activations = frozenset(call for call in activations if call[0] in RECTIFIERS)
-        step = data[0].last_step if step in RESHAPES and data else step.strip("_")
+        keeps_values = step in RESHAPES or (step in GUARDS and len(inputs) == 1)
+        step = data[0].last_step if keeps_values and data else step.strip("_")
         has_weights = any(each.has_weights for each in inputs)
         return _Origin(bool(data), has_weights, activations, last_step=step)
 
