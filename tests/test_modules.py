@@ -113,6 +113,16 @@ def test_a_sparse_buffer_can_be_stored_and_is_sparse_again_when_loaded():
     assert stack.network.module.graph.is_sparse
 
 
+def test_a_constant_tensor_outside_the_state_dict_is_restored_too():
+    first, second = (learner(run_of(zoo.Unseeded), data()).network for _ in range(2))
+    second.load_state(first.state_dict() | first.extra_state())
+    assert torch.equal(first.module.projection, second.module.projection)
+
+
+def test_inputs_that_select_rows_are_ids():
+    assert learner(run_of(zoo.SelectsRows), data()).network.traces[True].takes_ids
+
+
 def test_two_parameters_in_one_memory_are_refused():
     [spec] = run_of(zoo.SharesMemory)
     with pytest.raises(UsageError, match=r"a\.weight and b\.weight share their memory"):

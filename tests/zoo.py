@@ -268,6 +268,19 @@ class Logging(Plain):
         return super().body(h)
 
 
+class Unseeded(Plain):
+    def prepare(self):
+        self.projection = torch.tensor(np.random.default_rng().normal(size=(6, 6)))
+
+    def body(self, h):
+        return super().body(h @ self.projection.to(h))
+
+
+class SelectsRows(Plain):
+    def forward(self, x):
+        return self.last(self.a.weight.index_select(0, x[:, 0].long().clamp(0, 5)))
+
+
 class SharesMemory(Plain):
     def prepare(self):
         self.b.weight = nn.Parameter(self.a.weight.t())

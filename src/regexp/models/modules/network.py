@@ -125,7 +125,7 @@ class ModuleNetwork(Network):
 
     def extra_state(self) -> State:
         unused = {UNUSED + n: torch.tensor(k) for n, k in self.parameters.steps_unused.items()}
-        return _stacked(self._state.changed_attributes() | unused)
+        return _stacked(self._state.left_out_of_state_dict() | unused)
 
     def load_state(self, state: Mapping[str, Tensor]) -> None:
         counts = {n.removeprefix(UNUSED): int(k) for n, k in state.items() if n.startswith(UNUSED)}
@@ -179,7 +179,7 @@ def _stacked(tensors: Mapping[str, Tensor]) -> State:
 
 
 def _takes_channels_last(module: nn.Module, device: torch.device) -> bool:
-    """Whether to use that layout, which makes convolutions quicker. Only built-in modules ask."""
+    """Says whether to use the channels-last layout, for which only built-in modules ask."""
     is_asked = type(module).__module__.startswith("regexp.") and hasattr(module, "channels_last")
     # On MPS, batch norm crashes on it or gets wrong gradients (PyTorch issues 175189 and 181411).
     is_safe = device.type != "mps" and not any(map(_crashes_channels_last, module.modules()))
@@ -187,7 +187,7 @@ def _takes_channels_last(module: nn.Module, device: torch.device) -> bool:
 
 
 def _crashes_channels_last(layer: nn.Module) -> bool:
-    """Whether it is a strided 1 x 1 convolution of few channels.
+    """Says whether a layer is a strided 1 x 1 convolution of few channels.
 
     In the channels-last layout, oneDNN overruns a buffer in the gradient of such a layer.
     """

@@ -19,14 +19,17 @@ class ModuleState:
 
     def __init__(self, module: nn.Module, device: torch.device) -> None:
         self._module, self._device = module, device
-        self._at_start = {name: value.clone() for name, value in self._attributes().items()}
+        self._at_start = {n: v for n, v in self._attributes().items() if n.startswith(NUMBER)}
 
-    def changed_attributes(self) -> dict[str, Tensor]:
-        """Returns the counters, plain tensors and non-persistent buffers that have changed."""
+    def left_out_of_state_dict(self) -> dict[str, Tensor]:
+        """Returns the plain tensors, the non-persistent buffers and the numbers that have changed.
+
+        A tensor counts even if it is constant, since a new module may draw or read another.
+        """
         return {
             name: value
             for name, value in self._attributes().items()
-            if name not in self._at_start or not _equal(value, self._at_start[name])
+            if name not in self._at_start or value.item() != self._at_start[name].item()
         }
 
     def _attributes(self) -> dict[str, Tensor]:
@@ -107,9 +110,5 @@ def _values(container: Any) -> Iterable[Any]:
 
 
 def _writable(tensor: Tensor) -> bool:
-    """Whether torch can write to a tensor. An expanded one shares memory between its entries."""
+    """Says whether torch can write to a tensor. The entries of an expanded one share memory."""
     return not tensor.is_sparse and 0 not in tensor.stride()
-
-
-def _equal(a: Tensor, b: Tensor) -> bool:
-    return a.dtype == b.dtype and a.device == b.device and torch.equal(a, b)

@@ -26,7 +26,12 @@ RESHAPES = (
 )
 # These keep a probability away from zero, as in `p.clamp(1e-7)` or `p + 1e-7`.
 GUARDS, MAX_GUARD = ("clamp", "clip", "clamp_min", "add", "__add__", "__radd__"), 1e-3
-LOOKUPS = (functional.embedding, functional.embedding_bag, functional.one_hot, Tensor.__getitem__)
+LOOKUPS: dict[Any, int] = {
+    **dict.fromkeys([functional.embedding, functional.embedding_bag, functional.one_hot], 0),
+    Tensor.__getitem__: 1,
+    **dict.fromkeys([torch.index_select, Tensor.index_select, torch.gather, Tensor.gather], 2),
+}
+"""The functions that take indices, each with the place of that argument."""
 
 Squashing = Literal["softmax", "sigmoid"]
 
@@ -136,8 +141,8 @@ class _Tracer(TorchFunctionMode):
 
     def _with_valid_ids(self, func: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """Notes inputs that serve as indices. They may have been standardized, so 0 stands in."""
-        place = int(func is Tensor.__getitem__)
-        ids = args[place]
+        place = LOOKUPS[func]
+        ids = args[place] if place < len(args) else None
         if not isinstance(ids, Tensor) or ids.dtype == torch.bool:
             return args
         if (origin := self.origin(ids)).has_weights or not origin.has_data:
