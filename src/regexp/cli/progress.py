@@ -53,7 +53,10 @@ class ProgressDisplay(Observer):
         took, self._done = self._estimate.finished(stack), self._done + 1
         if self._lists_stacks and (took >= 5 or self._bar.disable):
             left = self._estimate.seconds_left()
-            done = f"[{self._done}/{self._count}] {stack.label}: {took:.1f} s"
+            # A stack that another process trained has no time here.
+            done = f"[{self._done}/{self._count}] {stack.label}" + (
+                f": {took:.1f} s" if took else ""
+            )
             self._console.print(
                 done + (f"; about {_clock(left)} left" if left else ""), soft_wrap=True
             )

@@ -30,7 +30,9 @@ def print_plan(plan: Plan) -> None:
     for group, names in plan.replaced.items():
         print(f"Note: {group}= replaces {' and '.join(names)}. To add to them, write +{group}=.")
     if manifest.budget == "smoke":
-        print("This is a smoke run, with generated stand-ins for published data. It gives no verdict.")
+        print(
+            "This is a smoke run, with generated stand-ins for published data. It gives no verdict."
+        )
     for name in plan.missing:
         print(f"{name} would be downloaded first.")
     if plan.request.dry_run:

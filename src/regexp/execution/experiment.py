@@ -65,15 +65,15 @@ def _save_manifest(plan: Plan) -> None:
         log.info("%s had other runs before. That experiment is now named %s.", name, replaced)
 
 
-def train_missing(plan: Plan, observer: Observer, prefers_pool: bool = False) -> None:
+def train_missing(plan: Plan, observer: Observer, has_many_stacks: bool = False) -> None:
     if plan.stacks:
-        executor_for(plan, prefers_pool).train(plan, observer)
+        executor_for(plan, has_many_stacks).train(plan, observer)
 
 
-def executor_for(plan: Plan, prefers_pool: bool) -> Executor:
+def executor_for(plan: Plan, has_many_stacks: bool) -> Executor:
     if plan.launcher:
         return Launched(plan.launcher)
-    return ProcessPool() if prefers_pool and suits_a_pool(plan) else InProcess()
+    return ProcessPool() if suits_a_pool(plan, has_many_stacks) else InProcess()
 
 
 def draw(plan: Plan) -> Output:

@@ -22,6 +22,7 @@ from regexp.execution.runner import Runner
 from regexp.execution.signals import stop_requests
 from regexp.execution.worker import Worker
 from regexp.planning.data_cache import DataCache
+from regexp.planning.files_read import own_components
 from regexp.planning.plan import Plan
 from regexp.planning.runs import Stack
 from regexp.training.model import is_stackable
@@ -32,15 +33,22 @@ SECONDS_TO_SAVE = 5
 log = logging.getLogger(__name__)
 
 
-def suits_a_pool(plan: Plan) -> bool:
-    """Says whether the plan trains stacked models on a CPU with several cores.
+def suits_a_pool(plan: Plan, has_many_stacks: bool) -> bool:
+    """Says whether the plan trains many small models on a CPU with several cores.
 
     The answer must not change as runs get done. The number of threads decides the rounding, and a
     resumed run must equal an unbroken one.
     """
-    spec = plan.runs[0].spec
-    has_cores = device_for(spec).type == "cpu" and torch.get_num_threads() > 1
-    return has_cores and is_stackable(spec["model"])
+    specs, cores = [run.spec for run in plan.runs], torch.get_num_threads()
+    if cores == 1 or plan.request.budget == "smoke" or device_for(specs[0]).type != "cpu":
+        return False
+    if {spec["trainer"]["init_from"] for spec in specs} & {run.id for run in plan.runs}:
+        return False  # Some runs must wait for others.
+    if is_stackable(specs[0]["model"]):
+        return has_many_stacks
+    # A user's code may not be importable in another process.
+    is_shipped = not any(map(own_components, specs))
+    return is_shipped and plan.is_light and len(specs) >= min(cores, MAX_PROCESSES)
 
 
 class ProcessPool(Executor):
@@ -109,7 +117,7 @@ class _Dispatcher(Relay):
             if stack:
                 self.finished(stack)
             if self._waiting:
-                self._submit(self._waiting.pop())
+                self._submit(self._waiting.popleft())
 
     def _submit(self, stack: Stack) -> None:
         from loky import BrokenProcessPool

@@ -20,6 +20,7 @@ from regexp.training.model import is_stackable
 
 MIN_PARAMETERS_FOR_BF16 = 50_000  # Below this, casting costs more than it saves.
 MIN_PRODUCTS_FOR_A_GPU = 5e7  # A CPU takes a step with fewer in a few milliseconds.
+MAX_LIGHT_PARAMETERS, MAX_LIGHT_BATCH_VALUES = 1_000_000, 1_000_000
 
 
 class Hardware:
@@ -46,6 +47,13 @@ class Hardware:
         if not (is_large and self._data.summary(spec).classifies):
             return False
         return self._gets_gpus or has_bf16(device_for(spec))
+
+    def is_light(self, spec: Settings) -> bool:
+        """Says whether a run takes so little memory that each core can train one."""
+        summary = self._data.summary(spec)
+        batch = min(spec["trainer"]["batch_size"] or math.inf, summary.examples)
+        has_small_batches = batch * math.prod(summary.input_shape) <= MAX_LIGHT_BATCH_VALUES
+        return has_small_batches and self.parameter_count(spec) <= MAX_LIGHT_PARAMETERS
 
     def _is_small(self, specs: Sequence[Settings]) -> bool:
         """Says whether a GPU would spend longer on starting operations than a CPU on doing them."""

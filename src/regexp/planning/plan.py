@@ -38,6 +38,8 @@ class Plan:
     launcher: Launcher | None
     notes: list[str]
     """What was made of the data and of the model."""
+    is_light: bool
+    """Whether every run takes so little memory that each core can train one."""
 
     @property
     def replaced(self) -> dict[str, list[str]]:
@@ -65,7 +67,7 @@ def make_plan(request: Request, data: DataCache | None = None) -> Plan:
         _check_devices(planned)
         missing = _load_data(planned, data, download=not request.dry_run)
         ready = [] if missing else planned
-        runs, entries, stacks, notes = _plan_runs(request, ready, data, store, launcher)
+        runs, entries, stacks, notes, is_light = _plan_runs(request, ready, data, store, launcher)
         is_trial = naming.is_trial(request, planned)
         name = request.config["name"] or naming.default_name(
             request, planned, None if missing else data, is_trial
@@ -80,7 +82,7 @@ def make_plan(request: Request, data: DataCache | None = None) -> Plan:
         report=request.config["report"],
         entries=entries or [_entry("", each) for each in planned],
     )
-    return Plan(request, store, manifest, runs, stacks, data, missing, launcher, notes)
+    return Plan(request, store, manifest, runs, stacks, data, missing, launcher, notes, is_light)
 
 
 def _plan_runs(
@@ -89,7 +91,7 @@ def _plan_runs(
     data: DataCache,
     store: Store,
     launcher: Launcher | None,
-) -> tuple[list[Run], list[Entry], list[Stack], list[str]]:
+) -> tuple[list[Run], list[Entry], list[Stack], list[str], bool]:
     notes: list[str] = []
     planned = list(defaults.with_inputs_for_the_model(planned, data, notes))
     planned = defaults.without_rescaling(planned, request, notes)
@@ -106,7 +108,8 @@ def _plan_runs(
 
     stacks = stacks_of(runs, entries, data, store.is_finished, sizes)
     of_data = [note for run in runs for note in data.summary(run.spec).notes]
-    return runs, entries, stacks, list(dict.fromkeys([*of_data, *notes]))
+    is_light = all(hardware.is_light(run.spec) for run in runs)
+    return runs, entries, stacks, list(dict.fromkeys([*of_data, *notes])), is_light
 
 
 def _entry(id_: str, run: PlannedRun) -> Entry:

@@ -47,8 +47,6 @@ class Comparison:
         )
         # The trials are of no use once the comparison is done, so they get a store of their own.
         self._trials_store = Store(self._store.folder(prepared.name) / f".trials-{self._key}")
-        # A comparison has many stacks of like size, unless it is a smoke run.
-        self._prefers_pool = request.budget != "smoke"
 
     def long_wait(self) -> str:
         """Says how long the grid of a full-size comparison will take on this CPU."""
@@ -59,7 +57,7 @@ class Comparison:
         return duration.long_wait(grid, "The first round of trials")
 
     def run(self, observer: Observer) -> Output:
-        train = partial(train_missing, observer=observer, prefers_pool=self._prefers_pool)
+        train = partial(train_missing, observer=observer, has_many_stacks=True)
         template = self.prepared.template
         with self._store.lock(f"compare-{self._key}"):
             if finished := self._finished():
