@@ -60,8 +60,10 @@ def every_figure() -> Iterator[Row]:
         results = load_reference(folder)
         outline = outline_of(results.manifest.report)
         for name, figure in outline.figures.items():
-            arguments = (outline.completed(results), outline.labeler, STYLES["slides"], "", ["png"])
-            times[f"{folder.name}/{name}.png"] = per_call(partial(figure.render, *arguments), 0)
+            layout = figure.layout(outline.completed(results), outline.labeler, "")
+            assert layout is not None
+            draw = partial(layout.render, STYLES["slides"], ["png"])
+            times[f"{folder.name}/{name}.png"] = per_call(draw, 0)
     median = sorted(times.values())[len(times) // 2]
     for name in sorted(times, key=times.__getitem__, reverse=True)[:3]:
         yield Row(f"drawing {name}", times[name], f"the median of {len(times)} figures", median)

@@ -1,19 +1,67 @@
 import json
-import re
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import options, write
+from bs4 import BeautifulSoup
+from support import COMPOSER, options, write
 
 import regexp
-from regexp.report.page import page, sections
+from regexp.config.request import read_requests
+from regexp.report.outline import outline_of
+from regexp.report.page import page, sources
+from regexp.report.page.embedding import formula
 from regexp.report.reference import load_reference
 from regexp.store.reference import shipped_folder
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-HOSTILE = "</script><script>document.title='taken'</script>"
+TINY = """
+    # @package _global_
+    trainer: {epochs: 1, evaluations: 1}
+    probe: {}
+    sweep: {arms: {a: [], b: ["model.hidden=[3]"]}}
+    report:
+      title: Nothing overfits
+      summary: Every network is fine.
+      figures: {f: {shows: The lines fall., panels: [{kind: curves, y: [train_loss]}]}}
+"""
+
+
+@pytest.fixture(autouse=True)
+def nothing_shipped(monkeypatch):
+    for module in (page, sources):
+        monkeypatch.setattr(module, "shipped_folder", lambda: Path("shipped"))
+    monkeypatch.setattr(sources, "FORMATS", ("png", "svg"))
+    monkeypatch.setattr(page, "MAX_WORKERS", 1)
+
+
+def train_tiny(*words):
+    write("mine/exp/tiny.yaml", TINY)
+    return regexp.train("+exp=tiny", *words, config_dir="mine")
+
+
+def sections():
+    """Returns the text of each experiment's section, by its anchor."""
+    soup = BeautifulSoup(Path("runs/report/index.html").read_text("utf-8"), "html.parser")
+    ids = [element["id"] for element in soup.select("[id]")]
+    assert len(set(ids)) == len(ids)
+    found = soup.select(".experiment, #older-runs")
+    return {each["id"]: " ".join(each.get_text().split()) for each in found}
+
+
+@pytest.mark.parametrize("experiment", options("exp"))
+def test_a_shipped_section_has_its_question_a_typeset_formula_and_what_to_see(experiment):
+    outline = outline_of(read_requests(COMPOSER, [f"+exp={experiment}"])[0].config["report"])
+    assert outline.chapter
+    assert outline.question.endswith("?")
+    assert all(figure.shows for figure in outline.figures.values())
+    for text in [outline.formula] if isinstance(outline.formula, str) else outline.formula:
+        assert "image" in formula(text), text
+
+
+@pytest.mark.parametrize("text", ["$5 or $6", r"$\nonsense{$", "a < b"])
+def test_a_formula_that_is_not_tex_stays_text(text):
+    assert formula(text) == {"text": text}
 
 
 def test_every_experiment_has_whole_reference_results_on_real_data_and_they_are_small():
@@ -25,9 +73,8 @@ def test_every_experiment_has_whole_reference_results_on_real_data_and_they_are_
 
 
 @pytest.mark.slow
-def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli, monkeypatch):
+def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli):
     shutil.copytree(shipped_folder() / "ridge-quick", "shipped/ridge-quick")
-    monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
     regexp.train("+exp=ridge", "budget=smoke", "report.figures={}")
     regexp.train("+exp=ridge", "arms=[l2]", "seed=0", "trainer.epochs=5")
     assert "0 experiments from your runs, 1 from the reference" in cli("report")
@@ -37,7 +84,7 @@ def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli
     write("mine/exp/ridge.yaml", "# @package _global_\ntrainer: {epochs: 1}")
     regexp.train("+exp=ridge", "reference_dir=packed", config_dir="mine")
     assert "1 experiments from your runs, 0 from the reference" in cli("report")
-    assert "Reference results" not in Path("runs/report/index.html").read_text("utf-8")
+    assert "Reference results" not in sections()["ridge"]
     assert (
         load_reference(Path("packed/ridge-quick"))
         .table()
@@ -45,62 +92,57 @@ def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli
     )
 
 
-def test_full_size_results_have_a_section_of_their_own(cli, monkeypatch):
-    monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
-    write("mine/exp/tiny.yaml", "# @package _global_\ntrainer: {epochs: 1}\nprobe: {}")
-    words = "train +exp=tiny --config-dir mine"
-    cli(f"{words} budget=quick,gpu reference_dir=shipped runs_dir=elsewhere")
-    cli(f"{words} budget=paper")
+def test_quick_and_full_size_results_share_a_section(cli):
+    train_tiny("reference_dir=shipped", "runs_dir=elsewhere")
+    train_tiny("budget=paper")
     assert "1 experiments from your runs, 1 from the reference" in cli("report")
-    shown = re.findall('<section id="(.*?)"', Path("runs/report/index.html").read_text("utf-8"))
-    assert shown == ["tiny-quick", "tiny-paper"]
+    ((anchor, text),) = sections().items()
+    quick, full = text.split("At full size")
+    assert anchor == "tiny"
+    assert "quick budget" in quick
+    assert "paper budget" in full
+    assert "The lines fall." in quick
+    assert "The lines fall." not in full
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-@pytest.mark.slow
-def test_the_page_loads_offline_keeps_text_as_text_and_its_sliders_move(cli, monkeypatch):
-    from playwright.sync_api import sync_playwright
+def test_the_reference_stays_until_the_users_run_is_whole(cli):
+    train_tiny("reference_dir=shipped", "runs_dir=elsewhere")
+    own = train_tiny()
+    shutil.rmtree(Path("runs/store/runs", own.results["id"][1]))
+    for path in own.folder.glob("*.[cp][sn][vg]"):
+        path.unlink()
+    assert "0 experiments from your runs, 1 from the reference" in cli("report")
+    shown = sections()
+    assert "Reference results" in shown["tiny"]
+    assert "unfinished" in shown["your-runs-tiny-quick"]
+    assert "Every network is fine." not in shown["your-runs-tiny-quick"]
 
-    slider = {"key": "optimizer.lr", "title": HOSTILE}
-    odd = {
-        "sweep": {"grid": ["optimizer.lr=0,0.1"]},
-        "report": {"title": HOSTILE, "sliders": [slider]},
-    }
-    write(
-        "mine/exp/odd.yaml", f"# @package _global_\n{json.dumps(odd | {'trainer': {'epochs': 2}})}"
-    )
-    regexp.train("+exp=odd", config_dir="mine")
-    monkeypatch.setattr(sections, "FORMATS", ("png",))  # the page shows no other
-    monkeypatch.setattr(page, "MIN_FOR_WORKERS", 99)
+
+def test_own_work_is_titled_by_what_differs_and_none_of_it_vanishes(cli, monkeypatch):
+    monkeypatch.setattr(page, "MAX_OWN_IN_FULL", 2)
+    train_tiny("reference_dir=shipped", "runs_dir=elsewhere")
+    train_tiny("seed=1", "name=oldest")
+    train_tiny("optimizer.lr=0.5", "name=tiny")
+    pd.DataFrame({"x": range(0, 90, 3), "ill": [0, 1] * 15}).to_csv("wards.csv", index=False)
+    train_tiny("dataset=table", "dataset.path=wards.csv", "dataset.target=ill", "name=wards")
+    assert "Other runs on the page: 3" in cli("report")
+    shown = sections()
+    assert list(shown) == ["tiny", "your-runs-wards", "your-runs-tiny", "older-runs"]
+    assert shown["your-runs-wards"].startswith("tiny: ill in wards.csv In the folder")
+    assert shown["your-runs-tiny"].startswith("tiny with optimizer.lr=0.5")
+    assert "tiny with seed=1, in oldest" in shown["older-runs"]
+    for sentence in ("Nothing overfits", "Every network is fine.", "The lines fall."):
+        assert [anchor for anchor, text in shown.items() if sentence in text] == ["tiny"]
+
+
+def test_own_work_that_would_make_the_page_too_large_is_listed(cli, monkeypatch):
+    monkeypatch.setattr(page, "MAX_BYTES", 1000)
+    train_tiny()
     cli("report")
-    path, problems = Path("runs/report/index.html").resolve(), []
-    assert path.stat().st_size < 15e6
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        tab.on("console", lambda message: problems.append(message.text))
-        tab.on("pageerror", problems.append)
-        tab.on(
-            "request",
-            lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url),
-        )
-        tab.goto(path.as_uri())
-        assert (
-            tab.locator("section").count()
-            == len(list(shipped_folder().glob("*/manifest.json"))) + 1
-        )
-        assert HOSTILE in tab.locator("#odd-quick h2").inner_text()
-        assert tab.title() != "taken"
-        assert tab.locator(".slider").count() == 5
-        for each in tab.locator(".slider").all():
-            picture = each.locator(".plane")
-            before = picture.evaluate("canvas => canvas.toDataURL()")
-            each.locator("input").press("ArrowRight")
-            assert picture.evaluate("canvas => canvas.toDataURL()") != before
-    assert problems == []
+    assert list(sections()) == ["older-runs"]
 
 
-def test_a_damaged_or_unfinished_experiment_does_not_stop_the_page(cli, monkeypatch, caplog):
-    monkeypatch.setattr(page, "shipped_folder", lambda: Path("nothing shipped"))
+def test_a_damaged_or_unfinished_experiment_does_not_stop_the_page(cli, caplog):
     runs = [
         regexp.train("trainer.epochs=1", f"seed={n}", f"name=n{n}").results["id"][0] for n in (0, 1)
     ]
@@ -112,9 +154,7 @@ def test_a_damaged_or_unfinished_experiment_does_not_stop_the_page(cli, monkeypa
     assert "n0 is left out" in caplog.text
 
 
-def test_a_reference_keeps_the_blocks_that_it_needs_and_the_page_shows_its_evidence(
-    cli, monkeypatch
-):
+def test_a_reference_keeps_the_blocks_that_it_needs_and_the_page_shows_its_evidence(cli):
     claim = {
         "claim": "Training helps",
         "source": "The first slide",
@@ -142,8 +182,6 @@ def test_a_reference_keeps_the_blocks_that_it_needs_and_the_page_shows_its_evide
     packed = load_reference(Path("shipped/tiny-quick"))
     assert set(packed.first_arrays()) == {"test_loss_blocks"}
     assert packed.first_data()[0] == {}
-    monkeypatch.setattr(page, "shipped_folder", lambda: Path("shipped"))
-    monkeypatch.setattr(sections, "FORMATS", ("png",))
     assert cli("report").splitlines()[1:-1] == [
         "Claims: 1 reproduced. Checks: 1 failed.",
         "Controls: 1 claim where it did not come out.",

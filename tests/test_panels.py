@@ -59,7 +59,8 @@ def test_the_note_under_a_figure_counts_only_the_runs_that_it_shows():
     panel = {"kind": "sweep", "x": "lam", "y": ["test_loss"], "where": {"arm": "a"}}
     outline = outline_of({"figures": {"f": {"panels": [panel, panel]}}})
     results = results_of(ARMS | {("a", 3): [1, None, 1], ("b", 1): [None] * 3})
-    files = outline.figures["f"].render(results, outline.labeler, STYLES["slides"], "", ["svg"])
+    layout = outline.figures["f"].layout(results, outline.labeler, "")
+    files = layout.render(STYLES["slides"], ["svg"]).files
     assert "1 of 9 runs diverged" in files["svg"].decode()
 
 

@@ -1,11 +1,15 @@
+import base64
 import json
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
+from PIL import Image
 from simulated import results_of
 from support import write
 
@@ -71,8 +75,46 @@ def test_text_stays_text_in_plots_and_the_same_results_give_the_same_bytes(cli):
     Path("runs/odd/curves.png").unlink()
     cli("report name=odd")
     assert {path: path.read_bytes() for path in drawn} == drawn
-    cli("report name=odd style=paper")
-    assert Path("runs/odd/curves.png").read_bytes() != drawn[Path("runs/odd/curves.png")]
+
+
+def figure_experiment():
+    panels = [{"kind": "curves", "y": [metric]} for metric in ("train_loss", "val_loss")]
+    report = {"figures": {"f": {"panels": panels, "single_panels": True}}}
+    sweep = {"arms": {HOSTILE[0]: [], "b": ["optimizer.lr=0.1"]}}
+    experiment = {"report": report, "sweep": sweep, "trainer": {"epochs": 2}, "probe": {}}
+    write("mine/exp/two.yaml", f"# @package _global_\n{json.dumps(experiment)}")
+    return partial(regexp.train, "+exp=two", "name=two", config_dir="mine")
+
+
+def test_the_two_styles_keep_their_own_files():
+    train = figure_experiment()
+    slides = train().figures[0].read_bytes()
+    assert train("style=paper").figures == [Path("runs/two/f.paper.png")]
+    assert Path("runs/two/f.png").read_bytes() == slides
+    paper = Path("runs/two/f.paper.png").read_bytes()
+    assert train().figures == [Path("runs/two/f.png")]
+    assert Path("runs/two/f.paper.png").read_bytes() == paper != slides
+
+
+def test_a_panel_is_saved_alone_as_a_slide_and_only_a_real_runs_footer_can_go(cli):
+    train = figure_experiment()
+    train()
+    assert [Image.open(f"runs/two/f.panel{n}.png").size for n in (1, 2)] == [(1920, 1080)] * 2
+    for words, is_there in (("", True), ("footer=false", False)):
+        cli(f"report name=two {words}")
+        for name in ("f", "f.panel1"):
+            assert ("quick budget" in Path(f"runs/two/{name}.svg").read_text("utf-8")) == is_there
+    train("budget=smoke", "name=smoke")
+    cli("report name=smoke footer=false")
+    assert "SMOKE RUN" in Path("runs/smoke/f.svg").read_text("utf-8")
+
+
+def test_a_notebook_shows_the_table_and_the_figures_with_text_as_text():
+    found = figure_experiment()()
+    shown = BeautifulSoup(found._repr_html_(), "html.parser")
+    assert [row.td.text for row in shown.select("tbody tr")] == [HOSTILE[0], "b"]
+    (image,) = shown.select("img")
+    assert base64.b64decode(image["src"].partition(",")[2]) == found.figures[0].read_bytes()
 
 
 def test_an_ensemble_that_lacks_a_member_settles_no_claim():

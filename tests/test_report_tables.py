@@ -61,8 +61,6 @@ def test_the_mixup_table_is_as_narrow_as_the_slides_and_fits_a_page():
     results = load_reference(shipped_folder() / "mixup_cifar-quick")
     outline = outline_of(results.manifest.report)
     table = outline.tables["mixup"]
-    if len(table.metrics) > 1:
-        pytest.skip("this reference was made before the table was split in two")
     built = table.build(results, outline.labeler)
     assert list(built.columns) == ["data set", "model", "ERM", "mixup"]
     assert "not run" not in built.to_numpy()

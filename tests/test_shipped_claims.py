@@ -13,12 +13,6 @@ from regexp.report.outline import outline_of
 from regexp.report.reference import load_reference
 from regexp.store.reference import shipped_folder
 
-NOT_YET_CONVERTED = [
-    "augmentation_cifar",
-    "fast_cifar",
-    "mixup_cifar",
-]
-
 
 @cache
 def outline_in(experiment):
@@ -27,15 +21,11 @@ def outline_in(experiment):
 
 def claims_in(experiment):
     forms = [form for each in outline_in(experiment).statements for form in each.forms()]
-    if experiment in NOT_YET_CONVERTED and not any(form.source for form in forms):
-        pytest.skip("not yet converted")
     return [form for form in forms if not form.is_check]
 
 
 def reference_of(experiment):
     """Returns the shipped results and their findings."""
-    if experiment in NOT_YET_CONVERTED:
-        pytest.skip("not yet converted")
     results = load_reference(shipped_folder() / f"{experiment}-quick")
     outline = outline_of(results.manifest.report)
     return results, outline.findings(outline.completed(results))
@@ -65,9 +55,9 @@ def test_each_seed_draws_its_own_data_and_a_shared_test_set_keeps_its_blocks(exp
 
 
 @pytest.mark.parametrize("experiment", options("exp"))
-def test_the_reference_has_todays_claims_with_whole_intervals_and_no_control_comes_out(experiment):
+def test_the_reference_has_todays_report_with_whole_intervals_and_no_control_comes_out(experiment):
     results, findings = reference_of(experiment)
-    assert outline_of(results.manifest.report).statements == outline_in(experiment).statements
+    assert outline_of(results.manifest.report) == outline_in(experiment)
     for finding in findings:
         assert finding.control_verdict not in (REPRODUCED, UNCHECKED), finding.evidence
         for part in (finding, *finding.parts):

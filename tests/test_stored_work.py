@@ -31,8 +31,9 @@ def quick(monkeypatch):
     def figures(results, *_):
         return {"curves.png": repr(sorted(results.records)).encode()}
 
-    monkeypatch.setattr("regexp.report.output._figures", figures)
-    monkeypatch.setattr("regexp.report.page.sections._figure", lambda path: {})
+    monkeypatch.setattr("regexp.report.output.figure_files", figures)
+    monkeypatch.setattr("regexp.report.page.sections._figure", lambda *_: {})
+    monkeypatch.setattr("regexp.report.page.page._html", lambda *_: "")
     # So would composing the same config again and again.
     monkeypatch.setattr("regexp.api.Composer", composer)
     monkeypatch.setattr("regexp.cli.train.Composer", composer)

@@ -39,11 +39,13 @@ sweep:
 
 report:
   order: 10
+  chapter: Data augmentation
   title: Augmentation on CIFAR-10
+  question: Which changes to the training images help, and how much change is too much?
   summary: >-
     A transform helps while its images still look like the data, and can hurt once they do not. A network
     that was trained on a transform also loses less when the test images undergo it.
-  formula: minimize the mean over examples and transforms T of loss(f(T(x)), y)
+  formula: '$\min_w\ \dfrac{1}{n} \sum_{i=1}^{n} \mathrm{E}_T\ \ell\,(f_w(T(x_i)), y_i)$'
   labels:
     crop_error: with test images shifted by up to 6 pixels
     rotation_error: with test images turned by up to 45°
@@ -55,6 +57,9 @@ report:
   figures:
     augmentation:
       title: Error against the strength of a transform
+      shows: >-
+        The test error falls with moderate shifts and turns, and rises again with large ones. The error on
+        transformed test images falls much further.
       width: 1.25
       height: 1.1
       same_y: true
@@ -70,6 +75,8 @@ report:
         - {<<: *strength, title: Turns, where: {arm: rotation}, x: augmentation.rotation.degrees, y: [test_error, rotation_error]}
     kinds:
       title: Each kind of transform against no augmentation
+      shows: >-
+        A bar to the left of zero is a gain. The geometric transforms gain the most.
       width: 2
       note: Each seed has the strength that is best on its validation data.
       panels:
@@ -84,6 +91,9 @@ report:
             - {label: acquisition noise, of: &noise {arm: noise, augmentation.acquisition_noise.std: best_error}}
     gallery:
       title: Random transforms
+      shows: >-
+        Each transform changes how the images look, but not what they show. Mixup and CutMix blend two images, and
+        their labels too.
       columns: 5
       width: 0.5
       height: 0.6

@@ -38,14 +38,16 @@ sweep:
     paper: [seed=range(100)]
 
 report:
-  order: 2
+  order: 1.3
+  chapter: Overfitting
   title: Bias and variance
+  question: What does a regularizer give up, and what does it get in return?
   summary: >-
     A flexible network follows the noise of its twenty points, so its fits differ from one draw of the data
     to the next. A regularizer lowers this variance, and too much of it bends the mean fit away from the
     truth. An ensemble removes only the small part that comes from the initialization. Width alone does not
     always add variance: past the point where a model can just fit its data, the test loss falls again.
-  formula: E(f̂ − f)² = (E f̂ − f)² + Var f̂
+  formula: '$\mathrm{E}\,(\hat{f} - f)^2 = (\mathrm{E}\,\hat{f} - f)^2 + \mathrm{Var}\,\hat{f}$'
   labels:
     wave: sin(πx) + noise
     none: no regularizer
@@ -65,6 +67,9 @@ report:
   figures:
     fits:
       title: The fits to many draws of the data
+      shows: >-
+        The spread of the thin lines is the variance. The gap between their mean and the dashed true function is the
+        bias. L2 and input noise narrow the spread most.
       columns: 3
       height: 0.8
       panels:
@@ -76,6 +81,9 @@ report:
         - {kind: fits, title: An ensemble of four, where: {arm: none}, average_over: model.hidden}
     bias_variance:
       title: Less variance, at the price of bias
+      shows: >-
+        As a regularizer gets stronger, the variance falls and the bias rises, so their sum is least in between. An
+        ensemble changes neither by much.
       columns: 3
       height: 0.8
       panels:
@@ -87,6 +95,9 @@ report:
         - {kind: fits, title: Too much L2, where: {arm: l2, regularizer.l2.lam: max}, each: [regularizer.l2.lam]}
     double_descent:
       title: Double descent, and how L2 removes its peak
+      shows: >-
+        Without a penalty, the test loss peaks where the model has as many weights as there are points. With a tuned
+        penalty, a wider model is simply better.
       width: 1.8
       height: 1.15
       panels:
@@ -102,6 +113,8 @@ report:
           guides:
             - {label: as many weights as points, x: 20, at: 0.98}
             - {label: the noise alone, value: 0.045, at: 0}
+  sliders:
+    - {title: L2, key: regularizer.l2.lam, where: {arm: l2}, zero: *plain}
   claims:
     - claim: L2, dropout, early stopping and input noise each lower the variance of the fit
       source: &methods 'Slide "Regularization Methods", in terms of bias and variance'

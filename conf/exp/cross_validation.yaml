@@ -21,13 +21,15 @@ sweep:
     paper: [seed=range(100), trainer.epochs=1000]
 
 report:
-  order: 2.5
+  order: 1.6
+  chapter: Overfitting
   title: Cross-validation picks λ
+  question: How do you choose a regularizer's strength without looking at the test set?
   summary: >-
     The training loss prefers the weakest penalties. Ten-fold cross-validation trains on nine tenths
     of the points and scores the rest, and so finds a λ near the one that the test set would have chosen.
     Noisier data needs a larger one.
-  formula: λ* = argmin (1/K) Σₖ loss on fold k of the model trained without it
+  formula: '$\lambda^* = \underset{\lambda}{\operatorname{argmin}}\ \dfrac{1}{K} \sum_{k=1}^{K} L_k(w_{\lambda,\, \mathrm{without}\ k})$'
   labels:
     wave: sin(πx) + noise
     default: sweep
@@ -44,18 +46,27 @@ report:
     - {kind: typical, of: [{arm: [by_training, by_folds]}]}
   figures:
     validation_curve:
+      shows: >-
+        The training loss only rises with λ. The cross-validated loss is least near the λ where the test loss is
+        least.
       width: 1.25
       height: 1.15
       panels:
         - {kind: validation_curve, where: {arm: default}, x: regularizer.l2.lam}
     fits:
       title: The fit that cross-validation picks
+      shows: >-
+        Too weak a penalty follows the noise, and too strong a one misses the curve. The λ that cross-validation
+        picks lies between them.
       panels:
         - {kind: fit, title: Too weak, where: {dataset.noise: min, regularizer.l2.lam: min}, each: [regularizer.l2.lam]}
         - {kind: fit, title: Picked, where: {dataset.noise: min, arm: by_folds}, each: [regularizer.l2.lam]}
         - {kind: fit, title: Too strong, where: {dataset.noise: min, regularizer.l2.lam: max}, each: [regularizer.l2.lam]}
     choices:
       title: Three ways to pick λ, over all draws of the data
+      shows: >-
+        Cross-validation does nearly as well as hindsight, and picks a larger λ for noisier data. The training loss
+        picks almost no penalty.
       width: 1.25
       panels:
         - &rules {kind: sweep, where: {arm: [by_training, by_folds, hindsight]}, x: arm, x_label: picked by, y: [picked], geometric: true, log_y: true}

@@ -14,7 +14,7 @@ sweep:
   grid: [seed=range(6)]
   arms:
     none: []
-    # Each rate had the lowest validation error on seed 100, of those in docs/experiments.md.
+    # Each rate had the lowest validation error on seed 100.
     dropout: [regularizer.dropout.rate=0.2]
     fast_dropout: [regularizer.fast_dropout.rate=0.4]
     analytic: [regularizer.analytic_dropout.rate=0.7]
@@ -42,13 +42,19 @@ sweep:
 
 report:
   order: 18
+  chapter: Noise and dropout
+  is_headline: true
   title: Dropout on CIFAR-10
+  question: Does dropout help a convolutional network, and can it work without sampling?
   summary: >-
     Without dropout the validation loss turns and climbs. Dropout fits more slowly and generalizes better. Fast
     dropout and analytic dropout (AP2) replace the masks by a mean and a variance for each unit. They leave out the
     noise that units share, and their best rates are higher. A net trained with AP2 is also tested with AP2, and the others by
     weight scaling.
-  formula: a = W(x ⊙ Z) / p,  Z ~ Bernoulli(p),  p = 1 − rate
+  formula:
+    - '$a = W\, (x \odot Z)\, /\, p$'
+    - '$Z \sim \mathrm{Bernoulli}(p)$'
+    - '$p = 1 - \mathrm{rate}$'
   labels:
     none: no dropout
     fast_dropout: fast dropout
@@ -61,6 +67,10 @@ report:
     - {kind: epochs_to_reach, metric: train_loss, value: 0.5, name: epochs_to_fit}
   figures:
     dropout:
+      shows: >-
+        Without dropout, the training loss reaches zero and the validation loss climbs. With dropout or either
+        approximation, the network fits more slowly and ends more accurate.
+      single_panels: true
       note: Lines are means over the seeds.
       panels:
         - &curves
@@ -74,6 +84,9 @@ report:
         - {<<: *curves, title: Validation accuracy, y: [val_accuracy]}
     gains:
       title: What each method changes, against no dropout
+      shows: >-
+        Fast dropout keeps nearly all of dropout's gain. AP2 keeps less of the gain in error, and has the lowest
+        loss.
       width: 1.35
       height: 0.75
       panels:
@@ -88,6 +101,9 @@ report:
         - {<<: *gains, metric: test_loss}
     variance:
       title: AP2's variance against that of sampled masks
+      shows: >-
+        AP2 has the right variance at the first noisy layer, and misses more of it at each later one. Batch norm is
+        not the cause, since the same happens without it.
       same_y: true
       width: 1.2
       note: Each line is for the nets that one method trained. AP2 takes units to be independent, and misses the noise that they share.

@@ -25,14 +25,21 @@ sweep:
 
 report:
   order: 19
+  chapter: Noise and dropout
   title: What an autoencoder's units learn
+  question: Does dropout change what single units learn?
   summary: >-
     Without dropout the units work only together, and no filter means much alone. With dropout each
     learns a stroke or a spot, and fewer of them fire for an image. An error is a share of the pixels' variance.
-  formula: 784 → 256 ReLU → 784 sigmoid,  ½‖x̂ − x‖²
+  formula:
+    - '$\hat{x} = \sigma(W_2\, \mathrm{ReLU}(W_1 x))$'
+    - '$L = \dfrac{1}{2} \Vert \hat{x} - x \Vert^2$'
   labels: {none: no dropout, activation_bins: activation, activation_share: share of activations}
   figures:
     features:
+      shows: >-
+        Each small square holds the incoming weights of one hidden unit. They look like noise without dropout, and
+        like strokes and spots with it.
       width: 1.15
       height: 1.35
       note: The filters are those of the first seed.

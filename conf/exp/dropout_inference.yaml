@@ -32,11 +32,15 @@ sweep:
 
 report:
   order: 15
+  chapter: Noise and dropout
   title: Dropout at test time
+  question: A network was trained with random masks. How should it predict?
   summary: >-
     Dropout trains an ensemble of subnetworks. A prediction can average M of them, or approximate their mean in one
     pass by scaling the weights or by AP2. Half of the hidden units and a fifth of the inputs are dropped.
-  formula: E[f(x, Z)] ≈ f(x, E[Z])   or   (1/M) Σₘ f(x, zₘ)
+  formula:
+    - '$\mathrm{E}\, f(x, Z) \approx f(x, \mathrm{E}\, Z)$'
+    - '$\mathrm{E}\, f(x, Z) \approx \dfrac{1}{M} \sum_{m=1}^{M} f(x, z_m)$'
   labels:
     samples: masks averaged, M
     by_samples_sampled_loss: sampled masks
@@ -49,6 +53,9 @@ report:
   figures:
     inference:
       title: Averaging masks against one pass
+      shows: >-
+        A few sampled masks already have a lower loss than weight scaling, but it takes about a hundred to match its
+        error. AP2 matches both in one pass.
       width: 1.2
       note: Lines are means over the seeds.
       panels:
@@ -64,6 +71,9 @@ report:
         - {<<: *by_samples, y: [by_samples_sampled_error, scaling_error, analytic_error], y_label: test error (%)}
     approximations:
       title: How close one pass comes to the ensemble
+      shows: >-
+        A shorter bar is closer to the mean over masks. AP2 is the closest, and scaling the weights twice is the
+        worst mistake.
       width: 1.9
       height: 0.85
       panels:
@@ -78,6 +88,9 @@ report:
             - {label: AP2, metric: analytic_distance, method: analytic}
     noises:
       title: Dropout's noise in training
+      shows: >-
+        Gaussian noise gains about as much as Bernoulli masks do. One mask for a whole batch makes the gradient
+        noisier than a mask for each example.
       width: 1.35
       height: 0.8
       panels:

@@ -27,11 +27,15 @@ sweep:
 
 report:
   order: 16
+  chapter: Noise and dropout
   title: Uncertainty from dropout
+  question: Does dropout know when it does not know?
   summary: >-
     Do sampled masks disagree where there were no training data? One network sees a 3 that turns. Another extrapolates
     a cubic, beside a control that was trained on points there too, since a band may also widen because the prediction is large.
-  formula: p(y | x) ≈ (1/M) Σₘ f(x, zₘ),   disagreement = H(mean of f) − mean of H(f)
+  formula:
+    - '$p(y \mid x) \approx \dfrac{1}{M} \sum_{m=1}^{M} f(x, z_m)$'
+    - '$\mathrm{disagreement} = H(\overline{f}) - \overline{H(f)}$'
   labels:
     degrees: rotation (degrees)
     disagreement: disagreement of the masks (nats)
@@ -43,6 +47,9 @@ report:
   figures:
     uncertainty:
       title: A 3 turns away from the training data
+      shows: >-
+        As the digit turns, the network without dropout is sure of wrong classes. The mean over masks is less sure,
+        and the masks disagree more.
       width: 1.05
       panels:
         - {kind: class_probabilities, title: No dropout, where: {arm: digit_plain}}
@@ -50,6 +57,9 @@ report:
         - {kind: series, title: "Dropout, forty test images", where: {arm: digit}, x: degrees, y: [disagreement], methods: [dropout], y_range: [0, null], x_ticks: [0, 45, 90, 135, 180]}
     band:
       title: Dropout's band around y = x³ widens even where there are points
+      shows: >-
+        The band widens toward both ends. It does so just as much on the right, where there are training points, so
+        it follows the size of the prediction and not the lack of data.
       same_y: true
       panels:
         - &band {kind: band, title: No dropout, where: {arm: cubic_plain}, truth: [0, 0, 0, 1]}

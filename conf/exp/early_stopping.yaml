@@ -17,16 +17,22 @@ sweep:
     # A network with two hidden units cannot overfit, so stopping it early should gain nothing.
     small: ["model.hidden=[2]", optimizer.lr=0.02, trainer.evaluations=10]
     small_stopped: ["model.hidden=[2]", optimizer.lr=0.02, regularizer.early_stopping.patience=40]
+    # These runs are the first one, cut off at earlier epochs for the page's slider.
+    cut_off: ["trainer.epochs=3,10,25,60,150,300,600", trainer.evaluations=1, probe.boundary.refine=4]
   budgets:
-    paper: [seed=range(100), trainer.epochs=5000]
+    paper: [seed=range(100)]
 
 report:
   order: 20
+  chapter: Other regularizers
   title: Early stopping
+  question: Can a network train for too long?
   summary: >-
     The training loss keeps falling while the validation loss turns and climbs. Going back to the weights
     of the turning point gives a simpler boundary and a lower test error.
-  formula: deliver the weights of the epoch with the least validation loss
+  formula:
+    - '$w^* = w_t$'
+    - '$t = \underset{t}{\operatorname{argmin}}\ L_{\mathrm{val}}(w_t)$'
   labels:
     fixed_mixture: a Gaussian mixture
     none: the last epoch
@@ -37,12 +43,17 @@ report:
     - {kind: typical, of: [{arm: [none, early_stopping]}]}
   figures:
     early_stopping:
+      shows: >-
+        After the best epoch, the training loss keeps falling while the validation loss climbs. By the last epoch
+        the boundary has grown islands around single points.
       width: 1.05
       height: 1.05
       panels:
         - {kind: curves, title: Learning curves, where: {arm: none}, y: [train_loss, val_loss], log_x: true, y_range: [0, null], mark_best_of: early_stopping}
         - {kind: boundary, title: The best epoch, where: {arm: early_stopping}, ticks: false}
         - {kind: boundary, title: The last epoch, where: {arm: none}, ticks: false}
+  sliders:
+    - {key: trainer.epochs, where: {arm: cut_off}, start: 60}
   claims:
     # The validation loss is least at the best epoch by construction, so the test loss stands in.
     - claim: After some epochs the loss on unseen data turns and grows

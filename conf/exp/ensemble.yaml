@@ -19,11 +19,13 @@ sweep:
 
 report:
   order: 21
+  chapter: Other regularizers
   title: Ensembles
+  question: Are several overfitted networks better than one?
   summary: >-
     Networks of different widths overfit in different places, so the mean of their probabilities errs less
     than they do. Saying yes only when all agree cuts the false positives, and misses more of the true ones.
-  formula: p(y | x) = (1/K) Σₖ pₖ(y | x)
+  formula: '$p(y \mid x) = \dfrac{1}{K} \sum_{k=1}^{K} p_k(y \mid x)$'
   labels:
     playground: Playground's spiral
     default: one network
@@ -39,6 +41,9 @@ report:
   figures:
     members:
       title: What an ensemble computes
+      shows: >-
+        The members' boundaries stray in different places, and their mean has fewer of those excursions. A unanimous
+        vote shrinks the region of class 1.
       width: 0.95
       panels:
         - {kind: ensemble_boundary, title: The members disagree, where: {arm: default}, over: model.hidden}
@@ -46,6 +51,9 @@ report:
         - {kind: ensemble_boundary, title: Class 1 only if all agree, where: {arm: default}, over: model.hidden, rule: unanimous}
     ensemble:
       title: Averaging lowers the error, and unanimity trades one kind for the other
+      shows: >-
+        Averaging lowers both kinds of mistake a little. A unanimous vote has far fewer false positives, but misses
+        so many true ones that its error rises.
       panels:
         - &change
           kind: changes

@@ -22,15 +22,21 @@ sweep:
       - trainer={epochs:10,batch_size:2000,compile:true}
 
 report:
-  order: 12.5
+  order: 30
+  chapter: Beyond the lecture
   title: A fast recipe for CIFAR-10
+  question: How quickly can a network learn CIFAR-10?
   summary: >-
     A whitening first layer, identity initialization and Muon learn CIFAR-10 in a few epochs, so that a GPU can sweep
     any regularizer at full size. Averaging six flipped and shifted views of each test image lowers the error further.
-  formula: W ← W − lr · UVᵀ,  where USVᵀ is the momentum of the gradient
+  formula:
+    - '$W \leftarrow W - \alpha\, U V^{\top}$'
+    - '$U S V^{\top} = \text{the gradient''s momentum}$'
   figures:
     errors:
       title: Flips and shifts at test time
+      shows: >-
+        Each line is one run. It falls from the plain test error to the error of six averaged views.
       width: 2.1
       height: 1.1
       panels:

@@ -36,11 +36,15 @@ sweep:
 
 report:
   order: 23
+  chapter: Other regularizers
   title: Inductive bias
+  question: When every network fits the data, which other choices decide the test error?
   summary: >-
     Every one of these networks fits the same 500 digits, with the same optimizer and no penalty on its weights. Each
     differs from a plain MLP in one choice, and that alone can decide how it does on new digits.
-  formula: equal training error, different test error
+  formula:
+    - '$\hat{R}(f) = \hat{R}(g) = 0$'
+    - '$R(f) \neq R(g)$'
   labels:
     batch_norm: batch norm
     large_init: larger initial weights
@@ -52,6 +56,9 @@ report:
   figures:
     inductive_bias:
       title: One change to an MLP that fits 500 digits
+      shows: >-
+        A bar to the left of zero is a gain over the plain MLP. Convolutions gain the most, and attention loses on
+        so few digits.
       width: 2.1
       height: 1.25
       panels:

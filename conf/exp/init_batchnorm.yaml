@@ -36,12 +36,16 @@ sweep:
 
 report:
   order: 22
+  chapter: Other regularizers
   title: Initialization and batch normalization
+  question: What keeps the signal alive through a deep network?
   summary: >-
     Initial weights that are too large or too small make the signal or its gradient change by orders of magnitude across
     eight layers. Xavier's scale is derived for linear units. He's is √2 times larger here, which makes up for what ReLU
     cuts off and for what tanh squashes. Batch norm lets the network learn at rates that otherwise ruin it.
-  formula: "Xavier: w ~ U(±√(6 / (n_in + n_out)));  batch norm: γ (z − μ) / √(σ² + ε) + β"
+  formula:
+    - '$w \sim U\left(\pm \sqrt{6\, /\, (n_{\mathrm{in}} + n_{\mathrm{out}})}\right)$'
+    - '$\mathrm{BN}(z) = \gamma\, \dfrac{z - \mu}{\sqrt{\sigma^2 + \varepsilon}} + \beta$'
   labels:
     model.init=naive: U(±1)
     model.init=fan_in: U(±1/√n)
@@ -61,18 +65,26 @@ report:
   figures:
     init:
       title: The signal through eight tanh layers, before training
+      shows: >-
+        A flat line is a signal that keeps its size. Large weights saturate tanh and blow up the gradient, and small
+        ones let both die away.
       width: 1.2
       panels:
         - &signal {kind: series, title: Forward, where: {arm: signal, model.activation: tanh}, x: depth, y: [signal], log_y: true, x_ticks: [1, 2, 3, 4, 5, 6, 7, 8]}
         - {<<: *signal, title: Backward, y: [gradient]}
     init_relu:
       title: The signal through eight ReLU layers, before training
+      shows: >-
+        With ReLU, only He's initialization keeps both lines flat.
       width: 1.2
       panels:
         - {<<: *signal, where: &relu {arm: signal, model.activation: relu}}
         - {<<: *signal, title: Backward, where: *relu, y: [gradient]}
     init_generalization:
       title: Three tanh layers that fit their training digits
+      shows: >-
+        Weights that are too large train slowly and double the test error. The other three end with much the same
+        error.
       width: 1.25
       height: 0.8
       note: Learning rates are tuned on validation data.
@@ -90,6 +102,9 @@ report:
         - {<<: *fitted, metric: test_error, x_label: ""}
     batch_norm:
       title: Batch norm and the learning rate
+      shows: >-
+        Without batch norm, training diverges at the larger learning rates. With it, those rates work and give the
+        lowest errors.
       width: 2.3
       height: 1.1
       panels:

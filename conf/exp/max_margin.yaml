@@ -33,12 +33,14 @@ sweep:
 
 report:
   order: 6
+  chapter: Penalties on the weights
   title: As λ → 0, the separator of largest p-margin
+  question: Which separator does a vanishing penalty choose?
   summary: >-
     On separable data, the regularized solution turns toward the separator of largest margin in the penalty's norm,
     whichever loss is used. The weights grow without limit for the logistic and exponential losses, but not for the
     hinge loss. Among separators with no training error, one with a larger margin makes fewer test errors.
-  formula: w(λ) / ‖w(λ)‖ₚ → argmax over ‖w‖ₚ = 1 of minᵢ yᵢ wᵀxᵢ
+  formula: '$\dfrac{w(\lambda)}{\Vert w(\lambda) \Vert_p} \to \underset{\Vert w \Vert_p = 1}{\operatorname{argmax}}\ \min_i\ y_i\, w^{\top} x_i$'
   labels:
     lost_margin_share: margin short of the largest
     separator_norm: ‖w‖₂
@@ -52,17 +54,25 @@ report:
     l2: a tiny L2 penalty (SVM)
   figures:
     max_margin:
+      shows: >-
+        Each norm measures the margin with its own ball, and so picks another line. The trained line lies on the one
+        that an exact solver finds.
       note: The loss is the hinge, and λ = 10⁻¹².
       panels:
         - {kind: separators, each: [regularizer.group_norm.p], where: {arm: plane}}
     margin_limit:
       title: As λ → 0 the direction settles, and with the hinge loss so does the length
+      shows: >-
+        With either loss, the margin approaches the largest possible one as λ falls. The weights keep growing only
+        with the logistic loss.
       width: 1.3
       panels:
         - {kind: sweep, title: "Direction (p = 2)", where: &euclidean {arm: [logistic, hinge], regularizer.group_norm.p: 2}, x: regularizer.group_norm.lam, y: [lost_margin_share]}
         - {kind: sweep, title: "Length (p = 2)", where: *euclidean, x: regularizer.group_norm.lam, y: [separator_norm], y_range: [0, null]}
     margin_and_error:
       title: A larger margin generalizes better
+      shows: >-
+        On the same data, the separator with the larger margin makes fewer test errors.
       note: No run makes a training error.
       panels:
         - {kind: scatter, where: {arm: [none, l2], dataset.label_noise: 0}, x: margin, y: test_error}

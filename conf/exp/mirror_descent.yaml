@@ -29,12 +29,16 @@ sweep:
 
 report:
   order: 8
+  chapter: Penalties on the weights
   title: Mirror descent stays close to its initialization, in its own norm
+  question: If there is no penalty, what chooses among the weights that fit?
   summary: >-
     With no penalty at all, the optimizer chooses among the weights that fit: each mirror descent ends nearest to its
     initialization by its own divergence. With q near 1 it moves a few weights far, and with q = 10 it moves all of them
     a little. The model is a linear classifier of 100 digits, where the slide has a deep network.
-  formula: "∇ψ(w) ← ∇ψ(w) − α ∇L(w),  ψ(w) = Σ|w|^q"
+  formula:
+    - '$\nabla \psi(w) \leftarrow \nabla \psi(w) - \alpha \nabla L(w)$'
+    - '$\psi(w) = \sum_i |w_i|^q$'
   labels:
     q1: q = 1.1
     q2: q = 2
@@ -51,12 +55,17 @@ report:
   figures:
     mirror_descent:
       title: Each mirror descent ends nearest to its initialization by its own divergence
+      shows: >-
+        In each row of the table, the least value is on the diagonal. All four optimizers fit the training digits,
+        and still differ in their test error.
       width: 1.35
       panels:
         - {kind: matrix, title: Divergence from the initialization, where: &four {arm: [q1, q2, q3, q10]}, rows: [bregman_1.1, bregman_2, bregman_3, bregman_10], x_label: trained with, y_label: measured with}
         - {kind: sweep, title: The norms generalize differently, where: *four, x: arm, y: [test_error]}
     mirror_weights:
       title: A q near 1 leaves most weights near zero, and a large q leaves few
+      shows: >-
+        The histogram of the weights is a spike at zero for q = 1.1, and spreads toward the two ends for q = 10.
       width: 0.8
       height: 0.85
       same_y: true

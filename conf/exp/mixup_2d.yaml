@@ -24,16 +24,24 @@ sweep:
 
 report:
   order: 11
+  chapter: Data augmentation
   title: Mixup smooths the confidence
+  question: What does training on blends of examples do between the examples?
   summary: >-
     Plain training jumps from one certain class to the other, where mixup passes through doubt.
     Mixing only the inputs, with λ from Beta(α + 1, α), does the same.
-  formula: x̃ = λxᵢ + (1 − λ)xⱼ,  ỹ = λyᵢ + (1 − λ)yⱼ,  λ ~ Beta(α, α)
+  formula:
+    - '$\tilde{x} = \lambda x_i + (1 - \lambda)\, x_j$'
+    - '$\tilde{y} = \lambda y_i + (1 - \lambda)\, y_j$'
+    - '$\lambda \sim \mathrm{Beta}(\alpha, \alpha)$'
   labels: {rings: two rings, erm: ERM, hard: hard labels}
   derive:
     - {kind: typical, of: [&mixup {arm: mixup, augmentation.mixup.alpha: 0.2}], than: &erm {arm: erm}}
   figures:
     mixup_2d:
+      shows: >-
+        Without mixup, the probability jumps from one class to the other at the boundary. With mixup, a pale band of
+        doubt lies between them, with soft labels and with hard ones.
       width: 1.02
       height: 1.05
       panels:

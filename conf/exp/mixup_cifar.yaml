@@ -40,11 +40,17 @@ sweep:
 
 report:
   order: 12
+  chapter: Data augmentation
+  is_headline: true
   title: Mixup on CIFAR
+  question: Does mixup lower the test error on real images?
   summary: >-
     A net that has fitted its training set grows ever more confident, in its mistakes too. Training on blends of
     two images and their labels prevents that and lowers the test error, also when some of the labels are wrong.
-  formula: x̃ = λxᵢ + (1 − λ)xⱼ,  ỹ = λyᵢ + (1 − λ)yⱼ,  λ ~ Beta(α, α)
+  formula:
+    - '$\tilde{x} = \lambda x_i + (1 - \lambda)\, x_j$'
+    - '$\tilde{y} = \lambda y_i + (1 - \lambda)\, y_j$'
+    - '$\lambda \sim \mathrm{Beta}(\alpha, \alpha)$'
   labels:
     erm: ERM
     erm_short: ERM, 5 epochs
@@ -58,17 +64,22 @@ report:
     densenet: DenseNet-BC-190
   figures:
     mixup:
+      shows: >-
+        Without mixup, the training loss goes to zero and the validation loss climbs. With mixup it stays low, and
+        the test error is lower on all four data sets.
+      single_panels: true
+      width: 1.1
       note: Lines are means over the seeds.
       panels:
         - &curves
           kind: curves
           where: {arm: [erm, mixup], dataset: cifar10, dataset.label_noise: 0}
-          each: [model]
-          title: CIFAR-10
-          y: [train_loss, val_loss]
+          title: Training loss on CIFAR-10
+          y: [train_loss]
           bands: false
+        - {<<: *curves, title: Validation loss on CIFAR-10, y: [val_loss]}
         - kind: bars
-          title: What mixup changes
+          title: Mixup against ERM
           each: [model]
           metric: test_error
           than: {arm: erm}

@@ -26,14 +26,24 @@ sweep:
 
 report:
   order: 13
+  chapter: Noise and dropout
   title: Injected noise
+  question: Where in a network does added noise help?
   summary: >-
     Gaussian noise goes into one of four places, and each network is compared with one that learned the same
     digits without noise. For a claim, each seed picks the strength on its validation data.
-  formula: x + σε,   h + σε,   w + σε,   ∇L + σε,   ε ~ N(0, I)
+  formula:
+    - '$x + \sigma \varepsilon$'
+    - '$h + \sigma \varepsilon$'
+    - '$w + \sigma \varepsilon$'
+    - '$\nabla L + \sigma \varepsilon$'
+    - '$\varepsilon \sim \mathcal{N}(0, I)$'
   labels: {none: no noise}
   figures:
     noise:
+      shows: >-
+        Below the dashed line, noise helps. It helps most on the inputs, a little on the features and the weights,
+        and not at all on the gradients.
       width: 0.8
       same_y: true
       panels:

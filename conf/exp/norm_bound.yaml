@@ -23,12 +23,16 @@ sweep:
 
 report:
   order: 9
+  chapter: Penalties on the weights
   title: A bound from the group norm
+  question: Does a small norm guarantee a small test error?
   summary: >-
     The bound falls as 1/√N, and with a penalty it does not depend on the width. But even on this easy problem it
     promises an error below 100% only at about 100,000 examples. The slide leaves the constant C open, and
     ours is recalled from the paper. The L₂,₁ penalty removes whole units.
-  formula: R ≤ R̂ᵧ + (ψ / γ) 2ᴸ H^((L−1) max(1 − 1/p − 1/q, 0)) C + √(8 ln(2/δ) / N)
+  formula:
+    - '$R \leq \hat{R}_\gamma + \dfrac{\psi}{\gamma}\, 2^L H^{(L - 1) \max(1 - 1/p - 1/q,\ 0)}\, C$'
+    - '$+ \sqrt{8 \ln(2 / \delta)\, /\, N}$'
   labels:
     l2: L₂,₂ penalty
     more_data: L₂,₂ penalty, in batches
@@ -40,6 +44,9 @@ report:
   figures:
     norm_bound:
       title: The bound holds, but says nothing until the data is plentiful
+      shows: >-
+        The test error is always under the bound, but the bound is far above 100% on small data. With a strong
+        penalty, the bounds for the three widths coincide.
       width: 1.3
       height: 1.25
       same_y: true
@@ -49,6 +56,8 @@ report:
         - {kind: bound, title: "A stronger penalty (100 examples)", where: {arm: l2}, x: regularizer.group_norm.lam}
     group_sparsity:
       title: The L₂,₁ penalty removes whole units
+      shows: >-
+        Under the L₂,₂ penalty, nearly every hidden unit keeps some weight. Under L₂,₁ only a few do.
       panels:
         - {kind: unit_norms, where: {arm: [l2, group_lasso], model.hidden: "[32]", regularizer.group_norm.lam: 3.0e-2}}
   claims:

@@ -18,6 +18,8 @@ sweep:
     random_labels: [dataset.label_noise=1]
     # With all weights at zero no gradient reaches them, so this control learns nothing.
     untrained: [dataset.label_noise=0, dataset.train_size=1000, model.init_scale=0, trainer.epochs=1]
+    # Points in the plane show the same thing as a picture, for the page's slider.
+    plane: [dataset=fixed_mixture]
   budgets:
     smoke: ["dataset.train_size=32,64"]
     paper:
@@ -26,17 +28,30 @@ sweep:
       - trainer={epochs:400,schedule:cosine}
       - optimizer.lr=5e-4
       - seed=range(10)
+  when:
+    dataset=fixed_mixture:
+      - model.hidden=[32,32]
+      - optimizer.lr=0.01
+      - trainer={epochs:1500,batch_size:null}
+      - probe.boundary.refine=4
 
 report:
   order: 1
+  chapter: Overfitting
   title: Overfitting
+  question: If a network makes no mistakes on its training set, what has it learned?
   summary: >-
     The network fits every training set without error, even one whose labels are random. With true
     labels the test error falls as the set grows; with random ones it stays at chance.
-  formula: gap = test error − training error
-  labels: {true_labels: true labels, random_labels: random labels}
+  formula: '$\mathrm{gap} = \text{test error} - \text{training error}$'
+  labels: {fixed_mixture: a Gaussian mixture, true_labels: true labels, random_labels: random labels}
+  derive:
+    - {kind: typical, of: [{arm: plane}]}
   figures:
     overfitting:
+      shows: >-
+        The training error is zero everywhere, so it says nothing about the test error. That falls with more
+        examples if the labels are true, and stays at chance if they are random.
       same_y: true
       width: 1.2
       panels:
@@ -47,6 +62,8 @@ report:
           y: [train_error, test_error]
           y_range: [-0.04, 1]
           guides: [{label: chance, value: 0.9}]
+  sliders:
+    - {title: Points in the plane, key: dataset.train_size, where: {arm: plane}}
   claims:
     - claim: A network can classify all of its training data correctly
       source: 'Slide "Regularization Methods"'

@@ -32,12 +32,16 @@ sweep:
 
 report:
   order: 4
+  chapter: Penalties on the weights
   title: The geometry of penalties
+  question: Why does L1 set weights to zero, when L2 only shrinks them?
   summary: >-
     The penalized solution lies where a contour of the loss touches a ball of the penalty. L2 shrinks most along the
     direction in which the loss is flattest. L1's ball has corners on the axes, so its solutions have exact zeros. That
     lowers the test loss only if few features matter.
-  formula: "L2: wᵢ → wᵢ sᵢ / (sᵢ + λ) along the Hessian's eigenvectors;  L1: w → sign(w) max(|w| − t, 0)"
+  formula:
+    - '$\mathrm{L2{:}}\ \ w_i \to \dfrac{s_i}{s_i + \lambda}\, w_i$'
+    - '$\mathrm{L1{:}}\ \ w \to \mathrm{sign}(w)\, \max(|w| - t,\, 0)$'
   labels:
     sparse_l2: 3 features matter, L2
     sparse_l1: 3 features matter, L1
@@ -49,6 +53,9 @@ report:
   figures:
     geometry:
       title: The solution lies where a contour of the loss touches the penalty's ball
+      shows: >-
+        The star is the solution with no penalty, and each arrow is an eigenvector of the Hessian with its curvature
+        s. The round ball is touched off the axes, and the diamond at a corner, where one weight is zero.
       width: 1.3
       height: 1.15
       panels:
@@ -56,6 +63,8 @@ report:
         - {kind: path, title: L1 stops at a corner, where: {arm: l1}, touch: {regularizer.l1.lam: 1.3}}
     balls:
       title: The smaller p, the more the ball ‖w‖ₚ ≤ 1 favors the axes
+      shows: >-
+        At p = 1 and below, the ball has corners on the axes, which is where a contour is most likely to touch it.
       width: 0.75
       height: 0.75
       panels:
@@ -65,12 +74,18 @@ report:
         - {kind: balls, title: p = ∞, p: [.inf]}
     surface:
       title: The L2 penalty lifts the loss surface and moves its minimum toward zero
+      shows: >-
+        The penalty adds a bowl around the origin, so the lowest point of the sum lies between the origin and that
+        of the loss.
       width: 1.7
       height: 1.3
       panels:
         - {kind: surface, where: {arm: l2, regularizer.l2.lam: 1}}
     sparsity:
       title: Sparse weights generalize better only if few features matter
+      shows: >-
+        L1 zeroes more and more weights as λ grows. It beats L2 if 3 of the 30 features matter, and loses if all of
+        them do.
       note: There are 30 features. Near zero is below 1% of the largest weight.
       panels:
         - {kind: strengths, title: L1 is sparser, where: {arm: [sparse_l2, sparse_l1]}, y: [negligible_weight_share]}

@@ -25,11 +25,15 @@ sweep:
 
 report:
   order: 7
+  chapter: Penalties on the weights
   title: L2 shrinks weights, L1 removes them
+  question: What do L1 and L2 do to the connections of a network?
   summary: >-
     Two of the seven features, x₁² and x₂², are all that a circle needs. L2 thins every edge of the
     network; L1 cuts most of them, and some of the useless features with them.
-  formula: mean loss + λ · ½‖w‖²   or   mean loss + λ · ‖w‖₁
+  formula:
+    - '$L(w) + \dfrac{\lambda}{2} \Vert w \Vert_2^2$'
+    - '$L(w) + \lambda\, \Vert w \Vert_1$'
   labels:
     none: no penalty
     near_zero_share: weights near zero
@@ -45,6 +49,9 @@ report:
     - {kind: typical, of: [{arm: none}, {arm: l2, regularizer.l2.lam: 0.03}, {arm: l1, regularizer.l1.lam: 0.03}]}
   figures:
     playground:
+      shows: >-
+        Both penalties give a round boundary. L2 gets there with many thin edges, and L1 with a few edges through a
+        single unit in each layer.
       columns: 3
       panels:
         - {kind: boundary, title: No penalty, where: {arm: none}, ticks: false}

@@ -29,12 +29,14 @@ sweep:
 
 report:
   order: 2
+  chapter: Penalties on the weights
   title: Ridge regression
+  question: What does an L2 penalty do where we can solve for it exactly?
   summary: >-
     The L2 penalty shrinks all the weights, which calms a polynomial that would otherwise chase the noise. Training,
     the closed form and the mode of a Gaussian posterior give the same weights, and so does noise on the inputs. With
     more features than examples many weights fit, and a tiny λ picks the shortest wherever training begins.
-  formula: w = (XᵀX / n + λI)⁻¹ Xᵀy / n
+  formula: '$w = \left(X^{\top} X / n + \lambda I\right)^{-1} X^{\top} y\, /\, n$'
   labels:
     uniform_ridge: ridge with λ = noise variance
     least_norm: least-norm least squares
@@ -45,21 +47,33 @@ report:
   figures:
     ridge:
       title: Ridge regression calms a polynomial of degree 9
+      shows: >-
+        With no penalty the polynomial swings wildly between its points. A small λ keeps it near the true function,
+        and a large one flattens it.
       panels:
         - {kind: fit, where: {arm: polynomial, regularizer.l2.lam: [0, 1.0e-2, 1]}, each: [regularizer.l2.lam]}
     shrinkage:
       title: As λ grows, the weights shrink, and the test loss falls and then rises
+      shows: >-
+        The trained weights lie on the lines of the closed form. The polynomial's test loss is least at a moderate
+        λ.
       width: 1.3
       panels:
         - {kind: weight_path, title: A regression on 10 features, where: {arm: l2}}
         - {kind: sweep, title: The polynomial, geometric: true, where: {arm: polynomial, regularizer.l2.lam: [1.0e-6, 1.0e-5, 1.0e-4, 1.0e-3, 1.0e-2, 0.1, 1]}, x: regularizer.l2.lam, y: [train_loss, test_loss], log_y: true}
     input_noise:
       title: Input noise shrinks the weights just as ridge does
+      shows: >-
+        The weights that were trained with noisy inputs sit inside the circles of the ridge solution, and nearer to
+        zero than those of plain least squares.
       width: 2
       panels:
         - {kind: agreement, where: {arm: noise}, x: feature, y: [trained, uniform_ridge, least_norm], y_label: weight}
     underdetermined:
       title: With 25 features and 10 examples, a tiny λ picks the fit of least norm
+      shows: >-
+        With no penalty, training ends at a fit that depends on where it began. With a tiny one, it ends at the
+        shortest fit.
       width: 1.3
       same_y: true
       note: Both runs begin at random weights and fit the data.

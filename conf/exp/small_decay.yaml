@@ -30,12 +30,14 @@ sweep:
 
 report:
   order: 5
+  chapter: Penalties on the weights
   title: A little weight decay still matters
+  question: Can a penalty matter when it is too weak to change the training loss?
   summary: >-
     Many networks pass through these points, and with no penalty the initialization decides among them. A λ as small
     as 10⁻⁵ decides instead, and picks a smooth one. The penalty in the loss and decay of the weights are one method
     under plain SGD, and two with momentum or Adam.
-  formula: w ← (1 − αλ) w − α ∇L(w)
+  formula: '$w \leftarrow (1 - \alpha \lambda)\, w - \alpha \nabla L(w)$'
   labels:
     small: network
     sgd_l2: SGD, L2
@@ -61,12 +63,17 @@ report:
   figures:
     small_decay:
       title: Many networks fit the points, and λ = 10⁻⁵ picks a smooth one
+      shows: >-
+        With no penalty, three initializations give three functions through the same points. With a tiny one, they
+        give the same smooth function.
       width: 1.3
       same_y: true
       panels:
         - {kind: fitted_functions, where: {arm: small}, each: [regularizer.l2.lam]}
     decay_or_penalty:
       title: The L2 penalty is weight decay only under plain SGD
+      shows: >-
+        Under plain SGD the two blue lines coincide. With momentum or Adam, the same λ gives different functions.
       same_y: true
       note: Both have λ = 0.03.
       panels:

@@ -26,12 +26,15 @@ sweep:
 
 report:
   order: 3
+  chapter: Penalties on the weights
+  is_headline: true
   title: Weight decay smooths the boundary
+  question: Does a penalty on the weights make a network's decision boundary simpler?
   summary: >-
     Ten sigmoid units with no decay bend the boundary around single points. With decay the training
     error rises, and the boundary and the test error come closer to Bayes's. On generated data,
     five-fold cross-validation picks λ for each draw; on the book's points, λ is the book's.
-  formula: mean loss + λ · ½‖w‖²
+  formula: '$\dfrac{1}{n} \sum_{i=1}^{n} \ell\,(f_w(x_i), y_i) + \dfrac{\lambda}{2} \Vert w \Vert^2$'
   labels:
     fixed_mixture: a Gaussian mixture
     default: sweep
@@ -45,6 +48,10 @@ report:
     - {kind: typical, of: [&none {regularizer.l2.lam: 0}, &tuned {arm: tuned}]}
   figures:
     boundary:
+      shows: >-
+        Without decay the boundary grows spikes to reach single training points. With decay it follows the dashed
+        Bayes boundary, which is the best possible one.
+      single_panels: true
       width: 1.3
       height: 1.35
       panels:
@@ -52,6 +59,8 @@ report:
         - {kind: boundary, title: Weight decay, where: *tuned, each: [regularizer.l2.lam, picked_by], summed_decay: true, ticks: false}
     boundaries:
       title: From overfitting to underfitting
+      shows: >-
+        As λ grows, the boundary first loses its spikes and then its bends, until it is nearly a straight line.
       columns: 2
       width: 1.2
       height: 0.85
@@ -59,6 +68,9 @@ report:
         - {kind: boundary, where: {arm: default}, each: [regularizer.l2.lam], max_copies: 4, ticks: false}
     error:
       title: Error and smoothness against the strength of decay
+      shows: >-
+        The training error rises with λ, while the test error first falls toward the Bayes error and then rises. The
+        boundary gets shorter.
       width: 1.25
       height: 1.1
       panels:
@@ -69,7 +81,7 @@ report:
           guides: [{label: Bayes error, metric: bayes_error, at: 0}]
         - {kind: sweep, where: {arm: default}, x: regularizer.l2.lam, y: [boundary_length], y_range: [0, 5], y_label: length of the boundary (picture widths)}
   sliders:
-    - {key: regularizer.l2.lam, start: 1.0e-3}
+    - {key: regularizer.l2.lam}
   claims:
     - claim: Weight decay lowers the test error
       source: &example 'Slide "L2 Regularization: Simulated Data Example"'

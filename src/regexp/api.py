@@ -1,7 +1,7 @@
 """The commands, as functions. Each takes the overrides that the command line takes."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +17,7 @@ from regexp.planning.plan import make_plan
 from regexp.prediction.model import TrainedModel
 from regexp.prediction.saved import saved_runs
 from regexp.quoting import quoted
+from regexp.report.notebook import as_html
 from regexp.report.output import Output, claims_table
 from regexp.store.frames import save_frame
 from regexp.store.store import Store
@@ -42,6 +43,11 @@ class Experiment:
     conclusion: str
     notes: list[str]
     """What was made of the data, and which columns or default methods were left out."""
+    _html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows this in place of the fields."""
+        return self._html
 
 
 def train(
@@ -133,4 +139,5 @@ def _experiment(output: Output, notes: list[str]) -> Experiment:
         winner=ranking.winner(results) if ranking else None,
         conclusion=ranking.conclusion(results) if ranking else "",
         notes=notes,
+        _html=as_html(output),
     )

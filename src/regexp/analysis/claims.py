@@ -76,6 +76,8 @@ class Claim:
                 f"{finding.evidence} {control}".strip(),
                 *(finding.value, finding.low, finding.high, finding.seeds),
                 published=published,
+                metric=finding.metric,
+                measured=finding.measured,
                 source=self.source,
                 control=control,
                 control_verdict=control_verdict,

@@ -129,9 +129,12 @@ class Comparison:
         name = ", ".join(filter(None, [self.name, labeler.settings(case.values)]))
         if reason := self._obstacle(case):
             return _unsettled(name, reason)
-        return (
-            self._bound(name, case.sides[0]) if self.is_bound else self._compare(name, case, level)
-        )
+        if self.is_bound:
+            return replace(
+                self._bound(name, case.sides[0], labeler), metric=labeler.key(self.metric)
+            )
+        names = dict.fromkeys(map(labeler.key, self.metrics[:2]))
+        return replace(self._compare(name, case, level), metric=" against ".join(names))
 
     def _obstacle(self, case: Case) -> str:
         """Says why the case cannot be judged, if that is so."""
@@ -162,7 +165,7 @@ class Comparison:
             return "These runs have no seeds in common."
         return ""
 
-    def _bound(self, name: str, side: Results) -> Outcome:
+    def _bound(self, name: str, side: Results, labeler: Labeler) -> Outcome:
         values, is_upper = side.runs[self.metric].to_numpy(float), self.kind == "at_most"
         limit = side.runs[self.limit] if isinstance(self.limit, str) else self.limit
         limits = np.broadcast_to(np.asarray(limit, float), values.shape)
@@ -174,7 +177,8 @@ class Comparison:
         )
         if isinstance(self.limit, str):
             allowed = quantity(self.limit, limits[worst])
-            evidence = f"The worst of {runs} has {value}, where its {self.limit} is {allowed}."
+            limit_name = labeler.key(self.limit)
+            evidence = f"The worst of {runs} has {value}, where its {limit_name} is {allowed}."
         verdict = REPRODUCED if excess[worst] <= 0 else CONTRADICTED
         seeds = side.runs["seed"].nunique()
         return Outcome(
@@ -256,7 +260,7 @@ class Comparison:
         if self.margin == float(self.ratio):
             return ""
         size = "a factor of " * self.ratio + self._shown(self.margin) + self._unit
-        return f"The least effect that matters is {size}."
+        return f"The least effect that matters is {'1 point' if size == '1 points' else size}."
 
     def _shown(self, effect: float) -> str:
         if self.kind == "recovers":

@@ -30,6 +30,8 @@ class Finding:
 class Outcome(Finding):
     """The finding on one comparison."""
 
+    metric: str = ""
+    """What was measured, in words."""
     measured: str = ""
     """The evidence without the least effect and the caveats."""
     is_judged: bool = False
@@ -37,7 +39,7 @@ class Outcome(Finding):
 
 
 @dataclass(frozen=True)
-class Judgment(Finding):
+class Judgment(Outcome):
     """A finding with the details that the page and the terminal show."""
 
     source: str = ""

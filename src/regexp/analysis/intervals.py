@@ -18,6 +18,7 @@ DERIVED_FROM = {
 }
 """These metrics move with the test set as another one does, with or against it."""
 SCORE_ENDINGS = ("_loss", "_error", "_accuracy", "_ece", "_rate")
+TEST_VARIANCE_HINT = "For the test loss and error, +probe=examples includes it."
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,7 @@ def omissions(shares_data: bool, lacks_blocks: bool) -> str:
             "The seeds share one draw of the data, so intervals hold for that draw only."
         )
     if lacks_blocks:
-        sentences.append(
-            "The test set's own variance is left out, because these runs kept no block means "
-            "(+probe=examples keeps them for the test loss and error)."
-        )
+        sentences.append(f"The test set's own variance is left out. {TEST_VARIANCE_HINT}")
     return " ".join(sentences)
 
 

@@ -5,7 +5,7 @@ import argparse
 from regexp.cli.keys import read_keys
 from regexp.config.composer import Composer
 
-KEYS = "keys:\n  runs_dir=runs  style=slides|paper  name=NAME (only that folder, and no page)"
+KEYS = "keys:\n  runs_dir=runs  style=slides|paper  footer=false  name=NAME (that folder, no page)"
 
 
 def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
@@ -19,15 +19,16 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
 
     from regexp.checking import checked
     from regexp.report.page.page import write_page
-    from regexp.report.page.sections import Source
+    from regexp.report.page.sources import Source
     from regexp.report.style import StyleName
     from regexp.store.store import Store
 
     store, style = Store(config["runs_dir"]), checked(StyleName, config["style"], "style")
+    footer = checked(bool, config["footer"], "footer")
     if name := config["name"]:
-        Source(name).section(store.root, style)
+        Source(name).write(store, style, footer)
         return print(f"Figures and tables: {store.folder(name)}")
-    page = write_page(store, style)
+    page = write_page(store, style, footer)
     print(
         f"The lecture: {page.own} experiments from your runs, {page.reference} from the reference "
         f"results. Other runs on the page: {page.others}."

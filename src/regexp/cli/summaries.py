@@ -10,9 +10,7 @@ from regexp.planning.duration import long_wait
 from regexp.planning.plan import Plan
 from regexp.report.output import Output
 from regexp.report.panels.base import evenly
-from regexp.report.tables import SUMMARY_METRICS, summary
-
-MAX_ROWS = 25
+from regexp.report.tables import MAX_SUMMARY_ROWS, SUMMARY_METRICS, summary
 
 
 def print_plan(plan: Plan) -> None:
@@ -39,7 +37,7 @@ def print_plan(plan: Plan) -> None:
         groups = Results.load(plan.store, manifest).groups()
         rows = [
             [Labeler({}).settings(values) or "all", *_columns(part)]
-            for values, part in evenly(groups, MAX_ROWS)
+            for values, part in evenly(groups, MAX_SUMMARY_ROWS)
         ]
         _print_rows(["runs", "data", "model", "optimizer", "seeds", "done"], rows, len(groups))
         print("Nothing was trained: dry_run=true.")
@@ -53,7 +51,7 @@ def _columns(part: Results) -> list[str]:
 
 def print_outcome(output: Output) -> None:
     groups = output.results.groups()
-    table = summary(output.results, evenly(groups, MAX_ROWS), output.outline.labeler)
+    table = summary(output.results, evenly(groups, MAX_SUMMARY_ROWS), output.outline.labeler)
     print()
     _print_rows(list(table.columns), table.to_numpy().tolist(), len(groups))
     print(f"Means over seeds ± 95% intervals. {caveat(output.results, SUMMARY_METRICS)}".strip())
@@ -76,15 +74,18 @@ def _print_findings(findings: list[Judgment]) -> None:
     for heading, rows in tables.items():
         if rows:
             print()
-            _print_rows(["verdict", heading, "evidence"], evenly(rows, 2 * MAX_ROWS), len(rows))
+            _print_rows(
+                ["verdict", heading, "evidence"], evenly(rows, 2 * MAX_SUMMARY_ROWS), len(rows)
+            )
     print(tally(each.verdict for each in findings))
 
 
 def print_files(output: Output) -> None:
     print(f"Results: {output.folder / 'results.csv'}")
-    for path in output.files:
-        if path.suffix in (".png", ".md"):
-            print(f"{'Figure' if path.suffix == '.png' else 'Table'}: {path}")
+    for path in (path for path in output.paths.values() if path.suffix == ".md"):
+        print(f"Table: {path}")
+    for path in output.figures:
+        print(f"Figure: {path}")
 
 
 def _print_rows(headings: list[str], rows: list[list[str]], total: int) -> None:

@@ -9,7 +9,7 @@ KEYS = """\
 keys (`--cfg job` prints them all):
   +exp=NAME  budget=smoke|quick|gpu|paper  'seed=range(5)'  'arms=[a,b]'  dry_run=true
   from=NAME (the settings of a stored model)  runs_dir=runs  name=NAME  style=slides|paper
-  dataset.train_size=1000  'model.hidden=[10]'  optimizer.lr=0.01  trainer.epochs=20
+  footer=false  dataset.train_size=1000  'model.hidden=[10]'  optimizer.lr=0.01  trainer.epochs=20
   'regularizer=[l2,dropout]'  'regularizer.l2.lam=logspace(1e-6,1e-2,9)'  augmentation=mixup
   trainer.device=auto|cpu|cuda|mps  trainer.precision=auto|fp32|bf16|fp64  hydra/launcher=joblib\
 """

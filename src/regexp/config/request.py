@@ -157,7 +157,7 @@ def _assign(config: Config, setting: Override) -> None:
 
 def _check_own_keys(config: Config) -> None:
     kinds = {"dry_run": bool, "runs_dir": str, "name": Name | None, "style": StyleName}
-    kinds["reference_dir"] = str | None
+    kinds |= {"footer": bool, "reference_dir": str | None}
     for key, kind in kinds.items():
         config[key] = checked(kind, config[key], key)
     name = config["name"] or ""

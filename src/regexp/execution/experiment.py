@@ -79,9 +79,8 @@ def executor_for(plan: Plan, has_many_stacks: bool) -> Executor:
 def draw(plan: Plan) -> Output:
     _save_manifest(plan)  # Another command may have taken the name in the meantime.
     results = Results.load(plan.store, plan.manifest)
-    return write_output(
-        results, plan.store.folder(plan.manifest.name), plan.request.config["style"]
-    )
+    folder, config = plan.store.folder(plan.manifest.name), plan.request.config
+    return write_output(results, folder, config["style"], config["footer"])
 
 
 class _Redrawing(Relay):

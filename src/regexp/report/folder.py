@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,16 @@ MAX_SPARE_NAMES = 9
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class FigureOptions:
+    footers: dict[str, bool]
+    """Each style that is drawn, and whether its figures have their footer."""
+    formats: list[str]
+
+    def joined(self, newer: "FigureOptions") -> "FigureOptions":
+        return FigureOptions(self.footers | newer.footers, sorted({*self.formats, *newer.formats}))
+
+
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -25,10 +36,11 @@ class OutputFolder:
         except (OSError, ValueError, TypeError):
             self._index = {}
         self._sizes = {Path(name).name: size for name, size in self._index.get("files", {}).items()}
+        self.options = FigureOptions(self._index.get("footers", {}), self._index.get("formats", []))
 
-    def current(self, stamp: str, formats: Sequence[str]) -> dict[str, Path]:
+    def current(self, stamp: str, options: FigureOptions) -> dict[str, Path]:
         """Returns the files if they were made from `stamp` and are all there, and else nothing."""
-        if self._index.get("stamp") != stamp or set(formats) - set(self._index.get("formats", [])):
+        if self._index.get("stamp") != stamp or options != self.options:
             return {}
         paths = {name: self.path / name for name in self._sizes}
         are_whole = all(
@@ -48,7 +60,7 @@ class OutputFolder:
             return False
 
     def write(
-        self, files: Mapping[str, bytes], stamp: str, formats: Sequence[str]
+        self, files: Mapping[str, bytes], stamp: str, options: FigureOptions
     ) -> dict[str, Path]:
         """Writes `files` in place of those that it wrote before, and returns where each went."""
         paths = {name: _write_or_divert(self.path / name, files[name]) for name in files}
@@ -60,7 +72,7 @@ class OutputFolder:
                 sizes[name] = self._sizes[name]
         # Without a stamp, the next command tries again to write or delete what was held open.
         index = {"stamp": stamp if set(sizes) == set(files) else None, "files": sizes}
-        write_atomically(self.path / INDEX, json.dumps(index | {"formats": formats}).encode())
+        write_atomically(self.path / INDEX, json.dumps(index | asdict(options)).encode())
         return paths
 
     def move_to(self, folder: Path) -> None:

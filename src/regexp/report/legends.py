@@ -1,63 +1,82 @@
 """One legend under a figure where that is unambiguous, and otherwise legends in its panels."""
 
 import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.legend import Legend
 
 PROBABILITY = "probability"
 """The id of a panel's shading, by which the figure finds it."""
 
 
-def add_color_bar(figure: "Figure") -> None:
-    """Add one color bar for all the panels that are shaded by a class's probability."""
+def add_color_bar(figure: "Figure", underneath: bool) -> None:
+    """Adds one color bar for all the panels that are shaded by a class's probability."""
     shaded = [
         each for axes in figure.axes for each in axes.collections if each.get_gid() == PROBABILITY
     ]
     if shaded:
-        panels: list[Any] = [each.axes for each in shaded]
         figure.colorbar(
-            shaded[0], ax=panels, label="p(class 1 | x)", ticks=[0, 0.5, 1], pad=0.015, aspect=25
+            shaded[0],
+            ax=[each.axes for each in shaded],  # type: ignore[misc]
+            label="p(class 1 | x)",
+            location="bottom" if underneath else "right",
+            ticks=[0, 0.5, 1],
+            pad=0.015,
+            aspect=25,
         )
 
 
-def add_legends(figure: "Figure", letters: int, bottom: float) -> int:
-    """Add the legends to a figure that is `letters` wide, and count their rows under the panels."""
+def add_legends(figure: "Figure", letters: int, outside: bool) -> tuple["Legend | None", int]:
+    """Adds the legends to a figure that is `letters` wide.
+
+    It returns the legend that several panels share, which is yet to be placed, and its number of
+    rows. With `outside`, the panels are too small to hold a legend, and it stands under each.
+    """
     entries = {axes: found for axes in figure.axes if (found := _entries(axes))}
-    # A picture fills its panel, and has no frame. Its legend always goes underneath.
+    # A picture fills its panel, and has no frame. Its legend is always the shared one.
     pictures = [axes for axes in entries if not (axes.get_frame_on() and axes.axison)]
     plots = {axes: own for axes, own in entries.items() if axes not in pictures}
     keys = [{(label, _look(artist)) for label, artist in own.items()} for own in plots.values()]
     fullest = max(keys, key=len, default=set())
     one_serves_all = not pictures and 2 * len(plots) > len(figure.axes)
     if one_serves_all and all(key <= fullest for key in keys):
-        return _underneath(figure, list(plots.values()), letters, bottom)
+        return _shared(figure, list(plots.values()), letters)
     for index, (axes, own) in enumerate(plots.items()):
-        if keys[index] not in keys[:index]:
+        if keys[index] in keys[:index]:
+            continue
+        if outside:
+            place = {"bbox_to_anchor": (1, -0.27), "ncols": _columns(own, letters - 10)}
+            axes.legend(own.values(), own.keys(), loc="upper right", borderaxespad=0, **place)
+        else:
             axes.legend(own.values(), own.keys(), frameon=True, edgecolor="0.85", framealpha=0.9)
-    return _underneath(figure, [entries[axes] for axes in pictures], letters, bottom)
+    return _shared(figure, [entries[axes] for axes in pictures], letters)
 
 
-def _underneath(
-    figure: "Figure", entries: list[dict[str, Any]], letters: int, bottom: float
-) -> int:
+def _shared(
+    figure: "Figure", entries: list[dict[str, Any]], letters: int
+) -> tuple["Legend | None", int]:
     shared = {label: artist for own in entries for label, artist in own.items()}
     if not shared:
-        return 0
-    fits_in_a_row = sum(len(label) + 5 for label in shared) <= 1.25 * letters
-    columns = len(shared) if fits_in_a_row else max(1, letters // (max(map(len, shared)) + 2))
-    figure.legend(
+        return None, 0
+    columns = _columns(shared, letters)
+    legend = figure.legend(
         shared.values(),
         shared.keys(),
         loc="lower center",
-        bbox_to_anchor=(0.5, bottom),
         borderaxespad=0,
         ncols=columns,
         columnspacing=1.2,
     )
-    return math.ceil(len(shared) / columns)
+    return legend, math.ceil(len(shared) / columns)
+
+
+def _columns(labels: Collection[str], letters: int) -> int:
+    fits_in_a_row = sum(len(label) + 5 for label in labels) <= 1.25 * letters
+    return len(labels) if fits_in_a_row else max(1, letters // (max(map(len, labels)) + 2))
 
 
 def _entries(axes: "Axes") -> dict[str, Any]:

@@ -30,8 +30,13 @@ class Outline:
     title: str = ""
     order: float = 1000
     """The experiment's place in the lecture."""
+    chapter: str = ""
+    is_headline: bool = False
+    """Whether the page's first screen leads to it."""
+    question: str = ""
     summary: str = ""
-    formula: str = ""
+    formula: str | list[str] = ""
+    """A formula between dollar signs is typeset. Those of a list may stand on separate lines."""
     labels: dict[str, str] = field(default_factory=dict)
     derive: list[Annotated[Derivation | EpochsToReach, Field(discriminator="kind")]] = field(
         default_factory=list

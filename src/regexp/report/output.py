@@ -13,11 +13,11 @@ from regexp.analysis.findings import Finding, Judgment
 from regexp.analysis.ranking import RANKING_NOTE
 from regexp.analysis.results import Results
 from regexp.errors import RegexpError
+from regexp.report.figure_files import figure_files, file_name
 from regexp.report.figures import basis
-from regexp.report.folder import OutputFolder
+from regexp.report.folder import FigureOptions, OutputFolder
 from regexp.report.formats import as_csv, as_latex, as_markdown, markdown_text
-from regexp.report.outline import Outline, default_figures, outline_of
-from regexp.report.style import STYLES
+from regexp.report.outline import Outline, outline_of
 from regexp.store import experiments, records
 
 INDEX = experiments.INDEX
@@ -31,33 +31,48 @@ class Output:
     folder: Path
     paths: dict[str, Path]
     """Where each file is, by its usual name. It differs if another program held that file."""
+    style: str
 
     @property
-    def files(self) -> list[Path]:
-        return list(self.paths.values())
+    def tables(self) -> dict[str, Path]:
+        return {name: path for name, path in self.paths.items() if name.endswith(".csv")}
+
+    @property
+    def figure_names(self) -> list[str]:
+        stems = dict.fromkeys(name.partition(".")[0] for name in self.paths)
+        return [stem for stem in stems if file_name(stem, self.style, "png") in self.paths]
 
     @property
     def figures(self) -> list[Path]:
-        return [path for path in self.files if path.suffix == ".png"]
+        return [self.figure_file(name, "png") for name in self.figure_names]
+
+    def figure_file(self, name: str, ending: str) -> Path:
+        return self.paths[file_name(name, self.style, ending)]
 
 
 def write_output(
-    results: Results, folder: Path, style: str, formats: Sequence[str] = ("png",)
+    results: Results,
+    folder: Path,
+    style: str,
+    footer: bool = True,
+    formats: Sequence[str] = ("png",),
 ) -> Output:
-    """Writes the folder, unless the results, the style and the report's code are as they were.
+    """Writes the folder, unless the results, the options and the report's code are as they were.
 
-    If runs that the folder shows are no longer stored, it raises and changes nothing.
+    Styles and formats that the folder already has are kept, and drawn from the same results. If
+    runs that the folder shows are no longer stored, it raises and changes nothing.
     """
     target = OutputFolder(folder)
     _refuse_to_lose(results, target)
     outline = outline_of(results.manifest.report)
     results = outline.completed(results)
     findings = outline.findings(results)
-    stamp = _stamp(results, style)
-    if not (paths := target.current(stamp, formats)):
-        files = _tables(results, outline, findings) | _figures(results, outline, style, formats)
-        paths = target.write(files, stamp, formats)
-    return Output(results, outline, findings, folder, paths)
+    options = target.options.joined(FigureOptions({style: footer}, list(formats)))
+    stamp = _stamp(results)
+    if not (paths := target.current(stamp, options)):
+        files = _tables(results, outline, findings) | figure_files(results, outline, options)
+        paths = target.write(files, stamp, options)
+    return Output(results, outline, findings, folder, paths, style)
 
 
 def _refuse_to_lose(results: Results, target: OutputFolder) -> None:
@@ -111,31 +126,9 @@ def _tables(results: Results, outline: Outline, findings: list[Judgment]) -> dic
     return {name: text.encode() for name, text in texts.items()}
 
 
-def _figures(
-    results: Results, outline: Outline, style: str, formats: Sequence[str]
-) -> dict[str, bytes]:
-    title, labeler, figures = (
-        outline.title or results.manifest.name,
-        outline.labeler,
-        outline.figures,
-    )
-    panels = [panel for figure in figures.values() for panel in figure.panels]
-    # Overrides may have replaced the very runs that a panel is about.
-    may_lack = results.manifest.is_trial and not outline.ranking
-    if not panels or (may_lack and not all(panel.copies(results, labeler) for panel in panels)):
-        figures = figures | {n: f for n, f in default_figures(results).items() if n not in figures}
-    return {
-        f"{name}.{ending}": content
-        for name, figure in figures.items()
-        for ending, content in figure.render(
-            results, labeler, STYLES[style], title, formats
-        ).items()
-    }
-
-
-def _stamp(results: Results, style: str) -> str:
+def _stamp(results: Results) -> str:
     ended = [(run, record.status, record.finished) for run, record in results.records.items()]
-    described = repr([ended, style, results.is_reference, report_code()]).encode()
+    described = repr([ended, results.is_reference, report_code()]).encode()
     return hashlib.sha256(records.dumps(results.manifest) + described).hexdigest()
 
 

@@ -59,9 +59,10 @@ def _read_all(results: Results) -> None:
         table.build(results, labeler)
         table.caption(results, labeler)
     for figure in outline.figures.values():
-        figure.render(results, labeler, STYLES["slides"], "", formats=())
+        if layout := figure.layout(results, labeler, ""):
+            layout.render(STYLES["slides"], formats=())
     for slider in outline.sliders:
-        slider.data(results, labeler)
+        slider.sliders(results, labeler)
 
 
 def load_reference(folder: Path) -> Results:

@@ -73,6 +73,9 @@ class Style:
     shows_title: bool
     max_inches: float
     """The greatest width of a figure."""
+    shows_footer: bool = True
+    shape: Literal["grid", "column", "single"] = "grid"
+    """How the panels stand. In a column or alone, a panel has the whole of `panel_inches`."""
 
     def fitted(self, inches: float) -> "Style":
         """Scale down every part of the style if a figure of this width would be too wide."""
@@ -104,3 +107,9 @@ STYLES: dict[str, Style] = {
     "slides": Style(panel_inches=(4.5, 3.9), points=13, dpi=130, shows_title=True, max_inches=20),
     "paper": Style(panel_inches=(2.6, 2.25), points=7.5, dpi=300, shows_title=False, max_inches=7),
 }
+# One panel fills a slide of 1920 by 1080 pixels.
+SINGLE_PANEL = Style((12.8, 7.2), 22, dpi=150, shows_title=False, max_inches=13, shape="single")
+# On a screen that is 320 pixels wide, the smallest of this text is still over 9 pixels high.
+PHONE = Style(
+    (4.2, 3.6), 13, dpi=130, shows_title=False, max_inches=5, shows_footer=False, shape="column"
+)

@@ -14,6 +14,7 @@ from regexp.errors import UsageError
 
 STRICT = ConfigDict(extra="forbid")
 SUMMARY_METRICS = ["train_error", "val_loss", "val_error", "test_loss", "test_error"]
+MAX_SUMMARY_ROWS = 25
 
 Row = tuple[dict[str, Any], list[Results]]
 """The values of a row's keys, and its runs in each column."""

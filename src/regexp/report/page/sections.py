@@ -1,100 +1,110 @@
-"""Draw one experiment's files, and gather what the page shows of it."""
+"""Gathers what the page shows of one experiment's results."""
 
-import base64
-import io
-from dataclasses import asdict, dataclass
-from pathlib import Path
+import json
+from dataclasses import asdict
 from typing import Any
 
+from regexp.analysis.findings import Judgment
+from regexp.analysis.intervals import TEST_VARIANCE_HINT
 from regexp.analysis.ranking import RANKING_NOTE
-from regexp.analysis.results import FULL_SIZE, Results
-from regexp.errors import RegexpError
+from regexp.analysis.results import FULL_SIZE, NOT_RUN
+from regexp.report.figure_files import FOR_THE_PAGE
 from regexp.report.figures import basis
-from regexp.report.output import Output, write_output
-from regexp.report.reference import load_reference
+from regexp.report.output import Output
+from regexp.report.page.embedding import compressed, formula, smaller_svg
+from regexp.report.page.sources import Source
+from regexp.report.page.titles import own_title
 from regexp.store.store import Store
-
-FORMATS = ("png", "svg", "pdf")
-MAX_EMBEDDED_BYTES = 500_000
 
 Section = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Source:
-    """An experiment in the store, or a folder of reference results."""
-
-    name: str
-    reference: Path | None = None
-
-    def section(self, root: Path, style: str) -> Section:
-        store = Store(root)
-        if self.reference:
-            results, folder = load_reference(self.reference), store.report_folder / self.name
-        else:
-            results, folder = (
-                Results.load(store, store.manifest(self.name)),
-                store.folder(self.name),
-            )
-        if results.runs.empty:
-            raise RegexpError(f"{self.name} is still searching. Repeat its command to finish it.")
-        return _describe(write_output(results, folder, style, FORMATS), root)
-
-
-def _describe(output: Output, root: Path) -> Section:
+def section_of(source: Source, store: Store, style: str, footer: bool) -> Section:
+    """Writes the source's folder, and returns its part of the page."""
+    output = source.write(store, style, footer, FOR_THE_PAGE)
     results, outline, manifest = output.results, output.outline, output.results.manifest
-    sliders = (slider.data(results, outline.labeler) for slider in outline.sliders)
-    tables = [
-        (table.build(results, outline.labeler), table.caption(results, outline.labeler))
-        for table in outline.tables.values()
-    ]
-    summary, is_full = outline.summary, manifest.budget in FULL_SIZE
+    is_whole = NOT_RUN not in set(results.runs["status"])
+    # What an experiment says of its results need not hold for other runs, or for a part of them.
+    is_usual = results.is_reference or manifest.budget not in FULL_SIZE
+    is_as_described = is_whole and is_usual and not manifest.is_trial
+    summary = outline.summary if is_as_described else ""
     if outline.ranking and not results.done.empty:
-        tables = [(outline.ranking.readable(results), RANKING_NOTE)]
         summary = outline.ranking.conclusion(results)
+    formulas = [outline.formula] if isinstance(outline.formula, str) else outline.formula
     return {
         "name": manifest.name,
-        "title": (outline.title or manifest.name) + ", at full size" * is_full,
-        "order": (outline.order, is_full),
+        "experiment": manifest.experiment,
+        "title": outline.title or manifest.experiment,
+        "as_own": own_title(output),
+        "chapter": outline.chapter,
+        "order": outline.order,
+        "is_headline": outline.is_headline,
+        "question": outline.question,
         "summary": summary,
-        "formula": outline.formula,
+        "formulas": [formula(each) for each in formulas if each],
+        "is_reference": results.is_reference,
+        "is_full_size": manifest.budget in FULL_SIZE,
+        "is_whole": is_whole,
         "command": manifest.command,
         "basis": basis(results, outline.labeler),
-        "is_reference": results.is_reference,
-        "folder": output.folder.relative_to(root).as_posix(),
-        "findings": [asdict(finding) for finding in output.findings],
-        "figures": [_figure(path) for path in output.figures],
-        "tables": [
-            {"headings": list(table), "rows": table.to_numpy().tolist(), "caption": caption}
-            for table, caption in tables
-            if len(table)
-        ],
-        "sliders": [slider for slider in sliders if slider],
-        "downloads": {
-            name: _embedded(path.read_bytes(), "text/csv")
-            for name, path in output.paths.items()
-            if path.suffix == ".csv" and name != "curves.csv"
-            if path.stat().st_size < MAX_EMBEDDED_BYTES
-        },
+        "folder": output.folder.relative_to(store.root).as_posix(),
+        "figures": [_figure(output, name, is_as_described) for name in output.figure_names],
+        "sliders": [s for each in outline.sliders for s in each.sliders(results, outline.labeler)],
+        "tables": _tables(output),
+        # A comparison's table already has these verdicts, in its own words.
+        "findings": [] if outline.ranking else _findings(output.findings),
+        "downloads": {name: compressed(path.read_bytes()) for name, path in output.tables.items()},
     }
 
 
-def _figure(path: Path) -> dict[str, Any]:
-    from PIL import Image
-
-    with Image.open(path) as image:
-        width, height = (round(96 * side / image.info["dpi"][0]) for side in image.size)
-        # Lossless WebP takes half the space of PNG.
-        image.convert("RGB").save(
-            packed := io.BytesIO(), "webp", lossless=True, quality=0, method=1
-        )
-    return {
-        "name": path.stem,
-        "source": _embedded(packed.getvalue(), "image/webp"),
-        "width": width,
-        "height": height,
+def _figure(output: Output, name: str, is_as_described: bool) -> dict[str, Any]:
+    found: dict[str, Any] = json.loads(output.figure_file(name, FOR_THE_PAGE).read_bytes())
+    figure = output.outline.figures.get(name)
+    return found | {
+        "name": name,
+        "title": figure.title if figure and (is_as_described or output.outline.ranking) else "",
+        "shows": figure.shows if figure and is_as_described else "",
+        "svg": compressed(smaller_svg(output.figure_file(name, "svg").read_text("utf-8"))),
+        "narrow_svg": compressed(smaller_svg(found["narrow_svg"])),
     }
 
 
-def _embedded(content: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def _tables(output: Output) -> list[dict[str, Any]]:
+    results, outline, labeler = output.results, output.outline, output.outline.labeler
+    tables = {
+        name: (table.build(results, labeler), table.caption(results, labeler))
+        for name, table in outline.tables.items()
+    }
+    if outline.ranking and not results.done.empty:
+        tables["ranking"] = outline.ranking.readable(results), RANKING_NOTE
+    return [
+        {
+            "file": f"{name}.csv",
+            "headings": list(table),
+            "rows": table.to_numpy().tolist(),
+            "caption": _for_readers(caption),
+        }
+        for name, (table, caption) in tables.items()
+        if len(table)
+    ]
+
+
+def _findings(findings: list[Judgment]) -> list[dict[str, Any]]:
+    return [
+        asdict(each)
+        | {
+            "measured": each.measured or each.evidence,
+            "conditions": _for_readers(
+                each.evidence.removesuffix(each.control).removeprefix(
+                    each.measured or each.evidence
+                )
+            ),
+            "control": _for_readers(each.control),
+        }
+        for each in findings
+    ]
+
+
+def _for_readers(text: str) -> str:
+    """Leaves out the advice that is meant for someone at the command line."""
+    return text.replace(f" {TEST_VARIANCE_HINT}", "").strip()

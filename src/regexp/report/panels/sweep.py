@@ -154,7 +154,7 @@ def _mark_divergence(axes: "Axes", lines: list[Line], key: str, places: dict[Any
             look = {"ha": "center", "va": "center_baseline", "size": "small", "weight": "bold"}
             strip.text(places[value], row, mark, c=colour, **look)  # type: ignore[arg-type]
     strip.set_ylim(-0.5, len(shares) - 0.5)
-    strip.set_yticks([(len(shares) - 1) / 2], ["diverged"], size="x-small")
+    strip.set_yticks([(len(shares) - 1) / 2], ["diverged"], size="small")
     strip.tick_params(which="both", length=0, labelbottom=False)
     strip.spines[:].set_visible(False)
 

@@ -1,0 +1,179 @@
+"""Arranges panels, their legend, a title and a footer in one picture, and saves it."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from regexp.analysis.labels import Labeler
+from regexp.report.legends import add_color_bar, add_legends
+from regexp.report.panels.base import Copy
+from regexp.report.style import GREY, VERMILION, Style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_SHRINKING = 1.3  # A figure that would have to shrink more than this gets fewer columns.
+LETTER_WIDTH = 0.6  # This is a letter's mean width, relative to the font's size.
+MAX_PAIRED_WIDTH = 0.6  # Panels this narrow stand in pairs even on a phone.
+# Dates and version numbers are left out, so that the same results give the same bytes.
+METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    files: dict[str, bytes]
+    """The content of the file in each format."""
+    inches: tuple[float, float]
+    body: tuple[float, float]
+    """The part between the title and the footer, as fractions of the height from the top."""
+    description: str
+    """The panels in words, for a reader who cannot see them."""
+    has_images: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    copies: list[Copy]
+    labeler: Labeler
+    title: str
+    footer: str
+    is_smoke: bool
+    columns: int | None
+    width: float
+    height: float
+    same_y: bool
+
+    def render(self, style: Style, formats: Sequence[str]) -> Picture:
+        import matplotlib.style
+
+        files, columns = {}, self._columns(style)
+        style = style.fitted(self._inches(columns, style))
+        with matplotlib.style.context(["default", style.settings()]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Attempting to set identical")
+            figure, body = self._draw(columns, style)
+            for ending in formats:
+                figure.savefig(file := io.BytesIO(), format=ending, metadata=METADATA[ending])
+                files[ending] = file.getvalue()
+        panels = figure.axes[: len(self.copies)]
+        width, height = figure.get_size_inches().tolist()
+        description = " ".join(dict.fromkeys(filter(None, map(_describe, panels))))
+        return Picture(files, (width, height), body, description, any(a.images for a in panels))
+
+    def _columns(self, style: Style) -> int:
+        count = len(self.copies)
+        if style.shape != "grid":
+            return min(count, 2 if self.width <= MAX_PAIRED_WIDTH else 1)
+        square = count if count <= 4 else 3 if count in (5, 6, 9) else 4
+        columns = min(count, self.columns or square)
+        while columns > 3 and self._inches(columns, style) > MAX_SHRINKING * style.max_inches:
+            columns = 2 if count == 4 else columns - 1
+        return columns
+
+    def _inches(self, columns: int, style: Style) -> float:
+        panels = max(columns * self.width, 1.5) if style.shape == "grid" else 1
+        return style.panel_inches[0] * panels
+
+    def _draw(self, columns: int, style: Style) -> tuple["Figure", tuple[float, float]]:
+        """Returns the figure, and the part of its height that `Picture.body` describes."""
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
+        line, width = style.points / 72, self._inches(columns, style)
+        letters = int(width / line / LETTER_WIDTH)
+        figure = Figure((width, style.panel_inches[1]), dpi=style.dpi, layout="constrained")
+        FigureCanvasAgg(figure)
+        self._add_panels(figure, columns, letters, style)
+        # Stand-in data must never pass for real data, so its footer cannot be turned off.
+        has_footer = style.shows_footer or self.is_smoke
+        footer = textwrap.wrap(self.footer, int(letters * 1.45)) if has_footer else []
+        footer_height = (len(footer) + 0.6) * line if footer else 0.2 * line
+        legend, legend_rows = add_legends(figure, letters, outside=style.shape == "column")
+        legend_height = legend_rows * 1.5 * line
+        height = self._height(columns, style, footer_height, legend_height)
+        figure.set_figheight(height)
+        add_color_bar(figure, underneath=style.shape == "column")
+
+        color = VERMILION if self.is_smoke else GREY
+        figure.text(
+            0.5, 0.3 * line / height, "\n".join(footer), ha="center", size="x-small", c=color
+        )
+        title = None
+        if style.shows_title and self.title:
+            title = figure.suptitle(textwrap.fill(self.title, int(letters / 1.3)), weight="bold")
+        # In a tall column, a legend at the bottom would be far from the first panels.
+        above = legend_height if style.shape == "column" else 0
+        bottom = (footer_height + legend_height - above) / height
+        if legend:
+            legend.set_bbox_to_anchor(
+                (0.5, 1 - above / height if above else footer_height / height)
+            )
+        _arrange(figure, line, (0, bottom, 1, 1 - bottom - above / height))
+        top = 1 - title.get_window_extent().y0 / figure.bbox.height if title else 0.0
+        return figure, (float(top), 1 - footer_height / height)
+
+    def _height(self, columns: int, style: Style, footer: float, legend: float) -> float:
+        rows, panel = math.ceil(len(self.copies) / columns), style.panel_inches[1]
+        if style.shape == "single":
+            return panel
+        if style.shape == "column":
+            return (
+                rows * panel * (min(max(self.height, 0.9), 1.2) if columns == 1 else 0.65) + legend
+            )
+        return rows * panel * self.height + footer + 3.5 * style.points / 72
+
+    def _add_panels(self, figure: "Figure", columns: int, letters: int, style: Style) -> None:
+        rows = math.ceil(len(self.copies) / columns)
+        for place, (panel, heading, part) in enumerate(self.copies, 1):
+            first = figure.axes[0] if self.same_y and figure.axes else None
+            axes = figure.add_subplot(rows, columns, place, sharey=first)
+            panel.draw(axes, part, self.labeler)
+            if first and (place - 1) % columns and axes.get_ylabel() == first.get_ylabel():
+                axes.set_ylabel("")
+            axes.set_title(_wrapped(heading, int(1.05 * letters / columns)))
+            if style.shape == "column":
+                _fit_labels(axes, letters // columns)
+
+
+def _wrapped(text: str, letters: int) -> str:
+    lines = (textwrap.fill(line, letters, break_long_words=False) for line in text.split("\n"))
+    return "\n".join(lines)
+
+
+def _fit_labels(axes: "Axes", letters: int) -> None:
+    """Breaks the long labels of a narrow panel into lines."""
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    margin = min(max(map(len, names), default=0), letters // 3)
+    if any(len(name) > margin for name in names):
+        axes.set_yticks(axes.get_yticks(), [_wrapped(name, margin + 4) for name in names])
+        axes.tick_params(axis="y", labelsize="small")
+    axes.set_title(_wrapped(axes.get_title().replace("\n", " "), letters - margin))
+    axes.set_xlabel(_wrapped(axes.get_xlabel(), letters - margin + 2 * (not margin)))
+    axes.set_ylabel(_wrapped(axes.get_ylabel(), int(0.7 * letters)))
+
+
+def _arrange(figure: "Figure", line: float, area: tuple[float, float, float, float]) -> None:
+    """Places the panels once, since saving would repeat that for each format."""
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    engine = ConstrainedLayoutEngine(w_pad=line / 2, h_pad=line / 2.5, rect=area)
+    is_rigid = any(axes.get_aspect() != "auto" for axes in figure.axes)
+    for _ in range(2 if is_rigid else 1):  # A fixed aspect settles on the second pass.
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+
+
+def _describe(axes: "Axes") -> str:
+    title, x, y = (
+        " ".join(text.split()) for text in (axes.get_title(), axes.get_xlabel(), axes.get_ylabel())
+    )
+    text = ": ".join(filter(None, [title, f"{y} against {x}" if x and y else x or y]))
+    return text and f"{text[0].upper() if text[0].isascii() else text[0]}{text[1:]}."
