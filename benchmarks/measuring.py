@@ -91,7 +91,7 @@ def data_of(planned: Plan) -> Data:
 
 
 def tensors(data: Data, split: Examples, device: str = "cpu") -> tuple[Tensor, Tensor]:
-    """Standardised one-channel images and their class numbers."""
+    """Standardized one-channel images and their class numbers."""
     x = (torch.tensor(split.x) / 255 - data.fitted["mean"][0]) / data.fitted["std"][0]
     return x.to(device), torch.tensor(split.y, device=device)
 

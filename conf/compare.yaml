@@ -5,8 +5,8 @@ defaults:
 methods: null  # regularizers and augmentations by name; a+b is both together
 
 default_methods:
-  regression: [l1, dropout, max_norm, input_noise, early_stopping]
-  classes: [l1, dropout, max_norm, input_noise, label_smoothing, mixup, early_stopping]
+  regression: [l1, dropout, max_norm, input_noise, early_stopping, no_hidden_layers]
+  classes: [l1, dropout, max_norm, input_noise, label_smoothing, mixup, early_stopping, no_hidden_layers]
   images: [dropout, crop, mixup, early_stopping]
   mnist: [l1, max_norm, dropout, dropout+max_norm]
 

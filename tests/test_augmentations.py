@@ -8,7 +8,7 @@ from scipy import ndimage
 from support import IMAGES, component, learner, noise, options, trained
 
 IMAGE = np.random.default_rng(0).random((3, 12, 16), np.float32)
-GREY = (255 * IMAGE[0]).astype(np.uint8)
+GRAY = (255 * IMAGE[0]).astype(np.uint8)
 
 
 class Pinned:
@@ -37,7 +37,7 @@ def blurred(sigma):
 
 
 LINEAR = {"order": 1, "mode": "grid-constant"}
-CENTRE = np.array([0, 5.5, 7.5])
+CENTER = np.array([0, 5.5, 7.5])
 ZOOM = np.array([1, 1 / 1.2, 1 / 1.2])
 REFERENCES = {
     "flip": ({"rate": 1}, lambda: IMAGE[..., ::-1]),
@@ -48,7 +48,7 @@ REFERENCES = {
     ),
     "scale": (
         {"amount": 0.4},
-        lambda: ndimage.affine_transform(IMAGE, ZOOM, CENTRE - ZOOM * CENTRE, **LINEAR),
+        lambda: ndimage.affine_transform(IMAGE, ZOOM, CENTER - ZOOM * CENTER, **LINEAR),
     ),
     "warp": ({"pixels": 1.5}, lambda: ndimage.shift(IMAGE, (0, -1.5, -1.5), **LINEAR)),
     "blur": ({"sigma": 2}, lambda: blurred(1.5)),
@@ -64,9 +64,9 @@ def test_a_transform_agrees_with_scipy(name):
 
 @pytest.mark.parametrize("name", ["brightness", "contrast"])
 def test_a_transform_agrees_with_pillow(name):
-    reference = getattr(ImageEnhance, name.title())(Image.fromarray(GREY)).enhance(1.3)
+    reference = getattr(ImageEnhance, name.title())(Image.fromarray(GRAY)).enhance(1.3)
     np.testing.assert_allclose(
-        255 * transformed(name, GREY[None] / 255, amount=0.6)[0], reference, atol=1.5
+        255 * transformed(name, GRAY[None] / 255, amount=0.6)[0], reference, atol=1.5
     )
 
 
@@ -83,7 +83,7 @@ def test_acquisition_noise_grows_with_brightness():
     torch.testing.assert_close(noisy.var((0, 1, 3, 4)), expected, rtol=0.06, atol=0)
 
 
-def test_cutout_covers_one_box_with_the_mean_colour():
+def test_cutout_covers_one_box_with_the_mean_color():
     covered = transformed("cutout", side=0.5)
     expected = IMAGE.copy()
     expected[:, 6:, 8:] = IMAGE.mean((1, 2), keepdims=True)

@@ -326,6 +326,42 @@ def test_a_helper_process_changes_no_result_and_its_death_loses_none(monkeypatch
     assert len(handed) >= 2
 
 
+def test_the_method_with_no_hidden_layers_delivers_ridge_regression():
+    from sklearn.linear_model import Ridge
+
+    generator = np.random.default_rng(0)
+    x = generator.standard_normal((40, 1)) + 0.3 * generator.standard_normal((40, 12))
+    rows = pd.DataFrame(x).add_prefix("x").assign(y=x[:, 0] - x[:, 1] + 0.05 * x[::-1, 2])
+    words = [
+        "methods=[no_hidden_layers]",
+        "search.strengths=2",
+        "search.rounds=0",
+        "search.seeds=2",
+    ]
+    found = regexp.compare(
+        *words, "dataset.test_size=8", "report.figures={}", data=rows, target="y"
+    )
+    best = found.ranking.iloc[0]
+    assert (best["method"], best["recommended"]) == ("no_hidden_layers", True)
+    standardized = (x - x.mean(0)) / x.std(0)
+    ridge = Ridge(len(x) * best["regularizer.l2.lam"]).fit(standardized, rows["y"])
+    predicted = regexp.load_model(found.name).predict(rows).to_numpy()
+    assert predicted == pytest.approx(ridge.predict(standardized), abs=2e-3)
+
+
+def test_no_hidden_layers_takes_part_only_where_the_recipe_is_regexps_own():
+    table("t.csv", 60, signal=3)
+    for words, takes_part in (
+        ([], True),
+        (["model.hidden=[5]"], False),
+        (["optimizer=sgd"], False),
+    ):
+        names = [method.name for method in Comparison(request(*words)).prepared.methods]
+        assert ("no_hidden_layers" in names) == takes_part
+    with pytest.raises(regexp.UsageError, match=r"takes no optimizer\.lr"):
+        Comparison(request("methods=[no_hidden_layers]", "optimizer.lr=0.1"))
+
+
 def test_a_key_of_a_method_that_diverges_does_not_stop_the_others():
     table("t.csv", 60, signal=3)
     words = ["methods=[input_noise]", "regularizer.input_noise.std=1e38", "dataset.test_size=20"]

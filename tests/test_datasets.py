@@ -196,7 +196,7 @@ def test_cut_or_corrupted_cifar_records_are_refused(length, label):
             parse_records(content, 10)
 
 
-def test_real_cifar10_is_normalised_by_its_training_split(real):
+def test_real_cifar10_is_normalized_by_its_training_split(real):
     real(CIFAR10)
     assert CIFAR10(val_size=0).load().fitted["std"] == pytest.approx(
         [0.247, 0.243, 0.262], abs=6e-4

@@ -11,7 +11,7 @@ NET = "+exp=fast_cifar dataset.stand_in=true model.widths=[32,32] seed=0"
 
 
 @pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
-def test_orthogonalising_keeps_the_directions_and_evens_out_their_sizes(shape):
+def test_orthogonalizing_keeps_the_directions_and_evens_out_their_sizes(shape):
     g = torch.randn(2, *shape, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
     u, _, v = torch.linalg.svd(g, full_matrices=False)
     inner = u.mT @ orthogonalized(100 * g) @ v.mT

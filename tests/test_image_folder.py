@@ -61,15 +61,15 @@ def test_splits_are_found_however_their_folders_are_named(folders):
     assert len(data.notes) == 1
 
 
-@pytest.mark.parametrize("unlabelled", ["test", "test/unknown", "test/test", "seg_pred/seg_pred"])
-def test_unlabelled_images_are_left_out_and_named(unlabelled):
+@pytest.mark.parametrize("unlabeled", ["test", "test/unknown", "test/test", "seg_pred/seg_pred"])
+def test_unlabeled_images_are_left_out_and_named(unlabeled):
     classes_in("train/{}", 5)
     classes_in("valid/{}", 2)
-    fill(f"photos/{unlabelled}", 3)
+    fill(f"photos/{unlabeled}", 3)
     data = photos().load()
     assert sizes(data) == (8, 4, 2)
     assert "Left out 3 images" in data.notes[0]
-    assert str(Path(unlabelled)) in data.notes[0]
+    assert str(Path(unlabeled)) in data.notes[0]
 
 
 @pytest.mark.parametrize("extra", ["test", "Test/unknown", "insects/{}"])

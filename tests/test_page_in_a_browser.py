@@ -25,7 +25,10 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><script>document.title='taken'</script>"
 DESKTOP, PHONE = {"width": 1366, "height": 768}, {"width": 320, "height": 640}
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
+]
 
 
 @pytest.fixture
@@ -36,7 +39,9 @@ def runs(tmp_path_factory):
         if not (folder / "report" / "index.html").exists():
             slider = {"key": "optimizer.lr", "title": HOSTILE}
             odd = {
-                "sweep": {"grid": ["optimizer.lr=0,0.1", "dataset.train_size=50,200", "seed=range(9)"]},
+                "sweep": {
+                    "grid": ["optimizer.lr=0,0.1", "dataset.train_size=50,200", "seed=range(9)"]
+                },
                 "trainer": {"epochs": 200, "evaluations": 200},
                 "report": {"title": HOSTILE, "sliders": [slider]},
             }
@@ -106,13 +111,19 @@ def test_figures_tables_and_curves_download(open_page, runs):
     assert "Reference results" in svg
     for _ in range(2):
         png = Image.open(io.BytesIO(downloaded(tab, tab.locator("#weight_decay_2d .png").first)))
-        pair = (each.convert("RGB").resize((160, 90)) for each in (png, Image.open(folder / "boundary.png")))
+        pair = (
+            each.convert("RGB").resize((160, 90))
+            for each in (png, Image.open(folder / "boundary.png"))
+        )
         assert np.abs(np.subtract(*pair, dtype=int)).mean() < 2
     large = (runs / "odd-quick" / "curves.csv").read_bytes()
     assert len(large) > 500_000
     assert downloaded(tab, tab.locator(".own").get_by_text("curves.csv")) == large
     for link in tab.locator("#mixup_cifar .csv").all()[:5]:
-        assert downloaded(tab, link) == (runs / "report/mixup_cifar-quick" / link.inner_text()).read_bytes()
+        assert (
+            downloaded(tab, link)
+            == (runs / "report/mixup_cifar-quick" / link.inner_text()).read_bytes()
+        )
 
 
 def test_the_slider_draws_the_boundary_of_the_figure(open_page):
@@ -126,7 +137,9 @@ def test_the_slider_draws_the_boundary_of_the_figure(open_page):
 
     slider = open_page().locator("header .slider")
     assert slider.locator("output").inner_text() == "0"
-    lines = slider.locator(".boundary").evaluate_all("(all) => all.map((l) => l.getAttribute('points'))")
+    lines = slider.locator(".boundary").evaluate_all(
+        "(all) => all.map((l) => l.getAttribute('points'))"
+    )
     points = np.array(re.split("[ ,]", " ".join(lines)), float).reshape(-1, 2) / 300
     points[:, 1] = 1 - points[:, 1]
     assert directed_hausdorff(points, in_the_figure)[0] < 0.002

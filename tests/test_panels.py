@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from test_report import results_of
 
 from regexp.report.outline import outline_of
-from regexp.report.style import GREEN, GREY, SPLIT_COLOURS, STYLES, metric_colours, metric_dashes
+from regexp.report.style import GRAY, GREEN, SPLIT_COLORS, STYLES, metric_colors, metric_dashes
 
 ARMS = {("a", 1): [1, 2, 3], ("a", 2): [2, 3, 4], ("b", 0): [5, 6, 10]}
 
@@ -50,9 +50,9 @@ def test_one_wide_interval_does_not_set_the_range_but_y_range_does():
 def test_a_split_looks_the_same_whatever_stands_beside_it():
     for metrics in (["test_error", "crop_error"], ["train_loss", "val_loss", "test_loss"]):
         place = [name.startswith("test") for name in metrics].index(True)
-        colours, dashes = metric_colours(metrics), metric_dashes(metrics)
-        assert (colours[place], dashes[place]) == (SPLIT_COLOURS["test"], "-")
-        assert len(set(colours)) == len(set(dashes)) == len(metrics)
+        colors, dashes = metric_colors(metrics), metric_dashes(metrics)
+        assert (colors[place], dashes[place]) == (SPLIT_COLORS["test"], "-")
+        assert len(set(colors)) == len(set(dashes)) == len(metrics)
 
 
 def test_the_note_under_a_figure_counts_only_the_runs_that_it_shows():
@@ -67,4 +67,4 @@ def test_the_note_under_a_figure_counts_only_the_runs_that_it_shows():
 def test_a_swept_value_that_names_a_method_has_its_color():
     arms = {("a", "he"): [1, 2], ("a", "none"): [2, 3]}
     axes, _ = drawn(arms, x="arm")
-    assert [line.get_color() for line in axes.lines if line.get_marker() == "o"] == [GREEN, GREY]
+    assert [line.get_color() for line in axes.lines if line.get_marker() == "o"] == [GREEN, GRAY]

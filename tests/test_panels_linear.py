@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from regexp.report.outline import outline_of
 from regexp.report.reference import load_reference
-from regexp.report.style import METHOD_COLOURS
+from regexp.report.style import METHOD_COLORS
 from regexp.store.reference import shipped_folder
 
 
@@ -69,7 +69,7 @@ def test_the_bound_and_the_test_error_are_both_in_percent():
 def test_strengths_names_a_line_by_its_penalty_unless_two_arms_share_one():
     [(axes, _)] = drawn("penalty_geometry", "sparsity", 1)
     colors = {label: line.get_color() for label, line in lines_of(axes).items()}
-    assert colors == {"L1": METHOD_COLOURS["l1"], "L2": METHOD_COLOURS["l2"]}
+    assert colors == {"L1": METHOD_COLORS["l1"], "L2": METHOD_COLORS["l2"]}
     [(axes, _)] = drawn("penalty_geometry", "sparsity", 1, where={"arm": ["sparse_l2", "dense_l2"]})
     assert set(lines_of(axes)) == {"3 features matter, L2", "all features matter, L2"}
 

@@ -208,7 +208,7 @@ def test_training_tends_to_the_separator_of_largest_margin(p, loss):
     if p == 2:
         svm = LinearSVC(C=1e5, loss="hinge", fit_intercept=False, tol=1e-10, max_iter=10**6)
         best = svm.fit(train.x, train.y).coef_[0]
-    else:  # maximise the margin m over the ball, which in the plane has four sides
+    else:  # maximize the margin m over the ball, which in the plane has four sides
         sides = (
             [[1, 1], [1, -1], [-1, 1], [-1, -1]] if p == 1 else [[1, 0], [-1, 0], [0, 1], [0, -1]]
         )

@@ -146,7 +146,7 @@ def test_zero_padded_classes_are_codes():
     assert load_table("x,outcome\n" + "1,1\n2,01\n4,2\n" * 6).classes == ("1", "2", "01")
 
 
-def test_consecutive_years_are_a_feature_and_an_unlabelled_total_is_no_example():
+def test_consecutive_years_are_a_feature_and_an_unlabeled_total_is_no_example():
     rows = "".join(f"{n + 1},{1990 + n},{n}.5\n" for n in range(20))
     read = read_table("row,year,outcome\n" + rows + ",,200\nSource: the census\n")
     assert read.x.tolist() == [[year] for year in range(1990, 2010)]

@@ -39,7 +39,7 @@ sweep:
 
 report:
   order: 1.3
-  chapter: Overfitting
+  chapter: Why regularize
   title: Bias and variance
   question: What does a regularizer give up, and what does it get in return?
   summary: >-

@@ -22,7 +22,7 @@ sweep:
 
 report:
   order: 1.6
-  chapter: Overfitting
+  chapter: Why regularize
   title: Cross-validation picks λ
   question: How do you choose a regularizer's strength without looking at the test set?
   summary: >-

@@ -47,10 +47,9 @@ report:
   title: Dropout on CIFAR-10
   question: Does dropout help a convolutional network, and can it work without sampling?
   summary: >-
-    Without dropout the validation loss turns and climbs. Dropout fits more slowly and generalizes better. Fast
-    dropout and analytic dropout (AP2) replace the masks by a mean and a variance for each unit. They leave out the
-    noise that units share, and their best rates are higher. A net trained with AP2 is also tested with AP2, and the others by
-    weight scaling.
+    Dropout multiplies each unit by a random mask. Fast dropout and analytic dropout (AP2) replace the masks by a mean and
+    a variance for each unit. They leave out the noise that units share, and their best rates are higher. A net that was
+    trained with AP2 is also tested with AP2, and the others by weight scaling.
   formula:
     - '$a = W\, (x \odot Z)\, /\, p$'
     - '$Z \sim \mathrm{Bernoulli}(p)$'
@@ -63,6 +62,7 @@ report:
     dropout_no_norm: dropout, no batch norm
     analytic_no_norm: AP2, no batch norm
     epochs_to_fit: epochs to a training loss of 0.5
+    first_variance_share: share of the sampled variance
   derive:
     - {kind: epochs_to_reach, metric: train_loss, value: 0.5, name: epochs_to_fit}
   figures:

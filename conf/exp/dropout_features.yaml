@@ -34,7 +34,13 @@ report:
   formula:
     - '$\hat{x} = \sigma(W_2\, \mathrm{ReLU}(W_1 x))$'
     - '$L = \dfrac{1}{2} \Vert \hat{x} - x \Vert^2$'
-  labels: {none: no dropout, activation_bins: activation, activation_share: share of activations}
+  labels:
+    none: no dropout
+    activation_bins: activation
+    activation_share: share of activations
+    local_share: share of a filter's energy in one small square
+    dropout_added_error: error that dropping units adds
+    active_share: share of the units that fire
   figures:
     features:
       shows: >-

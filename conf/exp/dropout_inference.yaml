@@ -36,8 +36,9 @@ report:
   title: Dropout at test time
   question: A network was trained with random masks. How should it predict?
   summary: >-
-    Dropout trains an ensemble of subnetworks. A prediction can average M of them, or approximate their mean in one
-    pass by scaling the weights or by AP2. Half of the hidden units and a fifth of the inputs are dropped.
+    Dropout trains an ensemble of subnetworks. A prediction can average M of them, or approximate their mean in one pass.
+    Weight scaling uses the mean of the mask, and AP2 carries a mean and a variance through every layer. Here half of the
+    hidden units and a fifth of the inputs are dropped.
   formula:
     - '$\mathrm{E}\, f(x, Z) \approx f(x, \mathrm{E}\, Z)$'
     - '$\mathrm{E}\, f(x, Z) \approx \dfrac{1}{M} \sum_{m=1}^{M} f(x, z_m)$'
@@ -50,6 +51,19 @@ report:
     analytic_loss: AP2
     analytic_error: AP2
     sampled_loss: test loss
+    swapped_loss: loss with p and q swapped
+    one_sample_loss: loss with one mask
+    dropout_gradient_variance: gradient variance with dropout
+    none_gradient_variance: gradient variance without it
+    mask_per_batch_gradient_variance: gradient variance with one mask for the batch
+    scaling_distance: distance of weight scaling
+    one_sample_distance: distance of one mask
+    unscaled_distance: distance of unscaled weights
+    scaled_twice_distance: distance of weights scaled twice
+    analytic_distance: distance of AP2
+    mixed_inputs_error: error of the mean over inputs
+    one_sample_error: error with one mask
+    sampled_error: test error
   figures:
     inference:
       title: Averaging masks against one pass

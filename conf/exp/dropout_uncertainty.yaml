@@ -44,6 +44,9 @@ report:
     cubic_plain: the cubic without dropout
     cubic: the cubic
     wide_cubic: the wider cubic
+    disagreement_far: disagreement on turned digits
+    disagreement_near: disagreement on upright ones
+    uncertainty_far: width of the band at the ends
   figures:
     uncertainty:
       title: A 3 turns away from the training data
@@ -58,7 +61,7 @@ report:
     band:
       title: Dropout's band around y = x³ widens even where there are points
       shows: >-
-        The band widens toward both ends. It does so just as much on the right, where there are training points, so
+        The band widens toward both ends. It does so just as much in the last panel, where there are training points, so
         it follows the size of the prediction and not the lack of data.
       same_y: true
       panels:

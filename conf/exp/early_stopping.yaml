@@ -28,8 +28,8 @@ report:
   title: Early stopping
   question: Can a network train for too long?
   summary: >-
-    The training loss keeps falling while the validation loss turns and climbs. Going back to the weights
-    of the turning point gives a simpler boundary and a lower test error.
+    A network learns the broad shape of the data first, and its noise later. Early stopping watches the validation loss,
+    and goes back to the weights of the epoch where that was least.
   formula:
     - '$w^* = w_t$'
     - '$t = \underset{t}{\operatorname{argmin}}\ L_{\mathrm{val}}(w_t)$'

@@ -59,6 +59,9 @@ report:
     signal: size of the activations
     gradient: size of the gradient
     depth: layer
+    drift: decades by which the signal's size changes
+    epochs_to_fit: epochs needed
+    epochs_to_learn: epochs needed
   derive:
     - {kind: epochs_to_reach, name: epochs_to_fit, value: 0.1}
     - {kind: epochs_to_reach, name: epochs_to_learn, value: 0.3}

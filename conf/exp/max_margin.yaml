@@ -52,6 +52,7 @@ report:
     none: no penalty
     model.init_scale: initial scale
     l2: a tiny L2 penalty (SVM)
+    least_score: least score y wᵀx
   figures:
     max_margin:
       shows: >-

@@ -52,6 +52,9 @@ report:
     bregman_2: q = 2
     bregman_3: q = 3
     bregman_10: q = 10
+    excess_distance_share: distance beyond the least possible
+    excess_divergence_share: divergence beyond the least possible
+    negligible_weight_share: weights near zero
   figures:
     mirror_descent:
       title: Each mirror descent ends nearest to its initialization by its own divergence

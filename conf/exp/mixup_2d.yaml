@@ -28,13 +28,20 @@ report:
   title: Mixup smooths the confidence
   question: What does training on blends of examples do between the examples?
   summary: >-
-    Plain training jumps from one certain class to the other, where mixup passes through doubt.
-    Mixing only the inputs, with λ from Beta(α + 1, α), does the same.
+    Plain training, or empirical risk minimization (ERM), says nothing about the space between the examples. Mixup trains
+    on blends of two examples and of their labels. Blending only the inputs does the same, if λ is from Beta(α + 1, α).
   formula:
     - '$\tilde{x} = \lambda x_i + (1 - \lambda)\, x_j$'
     - '$\tilde{y} = \lambda y_i + (1 - \lambda)\, y_j$'
     - '$\lambda \sim \mathrm{Beta}(\alpha, \alpha)$'
-  labels: {rings: two rings, erm: ERM, hard: hard labels}
+  labels:
+    rings: two rings
+    erm: ERM
+    hard: hard labels
+    steepness: largest step in probability
+    roughness: length of the boundary, relative to a circle's
+    uncorrected_deviation: relative difference of the losses
+    hard_deviation: relative difference of the losses
   derive:
     - {kind: typical, of: [&mixup {arm: mixup, augmentation.mixup.alpha: 0.2}], than: &erm {arm: erm}}
   figures:

@@ -38,7 +38,9 @@ report:
     - '$w + \sigma \varepsilon$'
     - '$\nabla L + \sigma \varepsilon$'
     - '$\varepsilon \sim \mathcal{N}(0, I)$'
-  labels: {none: no noise}
+  labels:
+    none: no noise
+    weight_noise_added_error: error that disturbing the weights adds
   figures:
     noise:
       shows: >-

@@ -41,6 +41,7 @@ report:
     "[8]": "8"
     "[32]": "32"
     "[128]": "128"
+    negligible_unit_share: share of the units near zero
   figures:
     norm_bound:
       title: The bound holds, but says nothing until the data is plentiful

@@ -37,12 +37,12 @@ sweep:
 
 report:
   order: 1
-  chapter: Overfitting
+  chapter: Why regularize
   title: Overfitting
   question: If a network makes no mistakes on its training set, what has it learned?
   summary: >-
-    The network fits every training set without error, even one whose labels are random. With true
-    labels the test error falls as the set grows; with random ones it stays at chance.
+    A network with more weights than examples can memorize them, whatever their labels are. What matters is the gap
+    between its test error and its training error. More data narrows that gap, and so should a regularizer.
   formula: '$\mathrm{gap} = \text{test error} - \text{training error}$'
   labels: {fixed_mixture: a Gaussian mixture, true_labels: true labels, random_labels: random labels}
   derive:

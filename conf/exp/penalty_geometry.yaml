@@ -50,6 +50,9 @@ report:
     dense_l2: all features matter, L2
     dense_l1: all features matter, L1
     negligible_weight_share: weights near zero
+    zero_share: share of the weights that are zero
+    shrunk_deviation: relative distance from the formula
+    closed_form_deviation: relative distance from the closed form
   figures:
     geometry:
       title: The solution lies where a contour of the loss touches the penalty's ball

@@ -44,6 +44,13 @@ report:
     noise: input noise
     noise_on_powers: polynomial, input noise
     model.init_scale: initial scale
+    slide_solution_deviation: relative distance from the formula's weights
+    closed_form_deviation: relative distance from the formula's weights
+    slide_noise_deviation: relative distance from the formula's weights
+    uniform_ridge_deviation: relative distance from the formula's weights
+    post_map_deviation: relative distance from the formula's weights
+    map_deviation: relative distance from the formula's weights
+    least_norm_deviation: relative distance from the formula's weights
   figures:
     ridge:
       title: Ridge regression calms a polynomial of degree 9

@@ -52,6 +52,7 @@ report:
     l2: L2 penalty in the loss
     weight_decay: weight decay
     model.init_scale: initial scale
+    distance: relative distance between the weights
   derive:
     - {kind: distance, array: weights, of: {arm: sgd_decay}, to: {arm: sgd_l2}}
     - {kind: distance, array: weights, of: {arm: momentum_decay}, to: {arm: momentum_l2}}

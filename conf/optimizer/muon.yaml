@@ -1,4 +1,4 @@
-# Orthogonalised steps for the hidden layers, and Nesterov SGD for the last layer and the biases.
+# Orthogonalized steps for the hidden layers, and Nesterov SGD for the last layer and the biases.
 _target_: regexp.optimizers.muon.Muon
 lr: 0.02
 momentum: 0.6

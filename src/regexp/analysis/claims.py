@@ -20,6 +20,8 @@ from regexp.analysis.published import Published
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import LEVEL
 
+AS_WRITTEN, CORRECTED = "As written: ", "Corrected: "
+
 
 @dataclass(frozen=True, kw_only=True)
 class Control:
@@ -50,8 +52,8 @@ class Claim:
         if self.corrected is None:
             return [self]
         return [
-            replace(self, claim=f"As written: {self.claim}"),
-            replace(self.corrected, claim=f"Corrected: {self.corrected.claim}"),
+            replace(self, claim=AS_WRITTEN + self.claim),
+            replace(self.corrected, claim=CORRECTED + self.corrected.claim),
         ]
 
     def as_check(self) -> "Claim":

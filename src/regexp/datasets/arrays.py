@@ -13,7 +13,7 @@ from regexp.datasets.array_files import MAX_BYTES, read_pairs
 from regexp.datasets.channels import Channels, arranged, arranged_like, channels_of, feature_axis
 from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.images import normalization
-from regexp.datasets.own import Labelled, OwnData, Task
+from regexp.datasets.own import Labeled, OwnData, Task
 from regexp.datasets.tables.encoding import encode_columns, fit_columns
 from regexp.errors import UsageError
 
@@ -26,10 +26,10 @@ class NumpyArrays(OwnData):
     channels: Channels | Literal["auto"] = "auto"
     """Where the channel axis is. With three axes, `first` and `last` mean sequences."""
 
-    def read(self) -> tuple[Labelled, Labelled | None]:
+    def read(self) -> tuple[Labeled, Labeled | None]:
         return self._read()[1:]
 
-    def _read(self) -> tuple[Channels, Labelled, Labelled | None]:
+    def _read(self) -> tuple[Channels, Labeled, Labeled | None]:
         given = {"dataset.path": self.path, "dataset.test_path": self.test_path}
         paths = [own.existing(p, key, MAX_BYTES) for key, p in given.items() if p is not None]
         files = tuple((path, own.version_of(path)) for path in paths)
@@ -86,7 +86,7 @@ def _read_files(
     task: Task,
     given: Channels | Literal["auto"],
     rescales: bool,
-) -> tuple[Channels, Labelled, Labelled | None]:
+) -> tuple[Channels, Labeled, Labeled | None]:
     """Returns the layout and the examples. The training arrays decide what all others mean."""
     pairs, notes = read_pairs(files[0][0], for_testing=False)
     for path, _ in files[1:]:
@@ -114,8 +114,8 @@ def _read_files(
             other_x = pixels.on_scale_of_training(other_x, pixels.pixel_range(x), as_bytes)
         else:
             other_x = _stored(other_x, rescales)
-        others[split] = Labelled(other_x, as_targets(other_y))
-    main = Labelled(x, as_targets(y), (*notes, *task_notes), others.get("val"))
+        others[split] = Labeled(other_x, as_targets(other_y))
+    main = Labeled(x, as_targets(y), (*notes, *task_notes), others.get("val"))
     return channels, main, others.get("test")
 
 

@@ -17,7 +17,7 @@ from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.folder_layout import find_layout, find_test_images, notes_on_shared_folders
 from regexp.datasets.image_files import ENDINGS, read_image
 from regexp.datasets.images import normalization
-from regexp.datasets.own import Labelled, OwnData
+from regexp.datasets.own import Labeled, OwnData
 from regexp.errors import UsageError
 
 MAX_BYTES = 2_000_000_000
@@ -38,7 +38,7 @@ class ImageFolder(OwnData):
     size: Annotated[int, Field(ge=4, le=1024)]
     """Each image is scaled, and cropped about its center, to this many pixels a side."""
 
-    def read(self) -> tuple[Labelled, Labelled | None]:
+    def read(self) -> tuple[Labeled, Labeled | None]:
         test = (
             None if self.test_path is None else self._listing(self.test_path, "dataset.test_path")
         )
@@ -88,9 +88,7 @@ def _visible_files(root: Path) -> Iterator[Path]:
 
 
 @lru_cache(maxsize=2)
-def _read_folders(
-    main: Listing, test: Listing | None, size: int
-) -> tuple[Labelled, Labelled | None]:
+def _read_folders(main: Listing, test: Listing | None, size: int) -> tuple[Labeled, Labeled | None]:
     def images(listing: Listing) -> list[Path]:
         return [path for path, _ in listing[1] if path.suffix.lower() in ENDINGS]
 
@@ -111,7 +109,7 @@ def _read_folders(
     starts = np.cumsum([len(found) for found in layout.values()])[:-1]
     x = dict(zip(layout, np.split(_raw_examples(paths, size), starts), strict=True))
     splits = {
-        split: Labelled(
+        split: Labeled(
             x=x[split],
             targets=np.array([name for _, name in found], object),
             names=np.array([str(path) for path, _ in found], object),

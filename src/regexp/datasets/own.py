@@ -29,13 +29,13 @@ Task = Literal["auto", "classification", "regression"]
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class Labeled:
     """What a file holds. Targets are class names, or numbers [example, output]."""
 
     x: np.ndarray
     targets: np.ndarray
     notes: tuple[str, ...] = ()
-    val: "Labelled | None" = None
+    val: "Labeled | None" = None
     """The validation split that came with these training examples."""
     names: np.ndarray | None = None
     """What the user calls each example. By default that is its position."""
@@ -43,11 +43,11 @@ class Labelled:
     """Whom each example is about, as text, which is empty where that is unknown."""
     times: np.ndarray | None = None
 
-    def __getitem__(self, rows: np.ndarray) -> "Labelled":
+    def __getitem__(self, rows: np.ndarray) -> "Labeled":
         arrays = {key: each for key, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **{key: array[rows] for key, array in arrays.items()})
 
-    def noting(self, note: str) -> "Labelled":
+    def noting(self, note: str) -> "Labeled":
         return replace(self, notes=(*self.notes, note))
 
 
@@ -71,7 +71,7 @@ class OwnData(Dataset):
     """With `test_folds`, which of them is the test set, in place of `test_size`."""
 
     @abstractmethod
-    def read(self) -> tuple[Labelled, Labelled | None]:
+    def read(self) -> tuple[Labeled, Labeled | None]:
         """Returns the examples, and those of a separate test set.
 
         Seeds and folds share the work on them if it returns the same objects each time.
@@ -104,7 +104,7 @@ class OwnData(Dataset):
 
 
 @lru_cache(maxsize=2)
-def _examined(main: Labelled, test: Labelled | None, path: str) -> Found:
+def _examined(main: Labeled, test: Labeled | None, path: str) -> Found:
     """Numbers the classes, and finds the copies."""
     if len(main.x) < MIN_EXAMPLES:
         raise UsageError(
@@ -128,7 +128,7 @@ def _examined(main: Labelled, test: Labelled | None, path: str) -> Found:
     return Found(splits, classes, tuple(notes))
 
 
-def _joined_groups(copies: np.ndarray, splits: Sequence[Labelled]) -> np.ndarray:
+def _joined_groups(copies: np.ndarray, splits: Sequence[Labeled]) -> np.ndarray:
     """Numbers the groups of rows that are linked, as copies or by a subject."""
     if all(each.groups is None for each in splits):
         return copies
@@ -160,16 +160,16 @@ def _classes(targets: np.ndarray, path: str) -> tuple[tuple[str, ...], list[str]
     return (*classes,), [f"The class '{name}' has one example only." for name in lone]
 
 
-def _examples(labelled: Labelled, classes: tuple[str, ...], split: str) -> Examples:
+def _examples(labeled: Labeled, classes: tuple[str, ...], split: str) -> Examples:
     if not classes:
-        return Examples(labelled.x, labelled.targets)
-    if unknown := set(labelled.targets.tolist()) - set(classes):
+        return Examples(labeled.x, labeled.targets)
+    if unknown := set(labeled.targets.tolist()) - set(classes):
         raise UsageError(
             f"The {'validation' if split == 'val' else split} set has the class '{min(unknown)}', "
             f"which the training set lacks. {suggestion(min(unknown), classes)}"
         )
     number = {name: index for index, name in enumerate(classes)}
-    return Examples(labelled.x, np.array([number[name] for name in labelled.targets], np.int64))
+    return Examples(labeled.x, np.array([number[name] for name in labeled.targets], np.int64))
 
 
 @lru_cache(maxsize=1)

@@ -1,4 +1,4 @@
-"""The base of all penalties: minimise mean loss + lam * R(w), with R summed over the layers."""
+"""The base of all penalties: minimize mean loss + lam * R(w), with R summed over the layers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from regexp.stack.problem import Problem
 class Penalty(Regularizer, ABC):
     lam: Strength
     biases: bool = False
-    """Whether biases and normalisation parameters are penalised too."""
+    """Whether biases and normalization parameters are penalized too."""
     layer_scales: Sequence[NonNegative] | None = None
     """A factor on lam for each layer of weights."""
 

@@ -1,17 +1,21 @@
 """Arranges panels, their legend, a title and a footer in one picture, and saves it."""
 
 import io
+import itertools
 import math
 import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from regexp.analysis.labels import Labeler
 from regexp.report.legends import add_color_bar, add_legends
 from regexp.report.panels.base import Copy
-from regexp.report.style import GREY, VERMILION, Style
+from regexp.report.style import GRAY, VERMILION, Style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,6 +42,7 @@ class Picture:
     description: str
     """The panels in words, for a reader who cannot see them."""
     has_images: bool
+    """Whether it shows images of the data or of filters, whose colors a theme must not change."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +71,9 @@ class Layout:
         panels = figure.axes[: len(self.copies)]
         width, height = figure.get_size_inches().tolist()
         description = " ".join(dict.fromkeys(filter(None, map(_describe, panels))))
-        return Picture(files, (width, height), body, description, any(a.images for a in panels))
+        images = (np.asarray(image.get_array()) for axes in panels for image in axes.images)
+        has_images = any(image.dtype == np.uint8 for image in images)
+        return Picture(files, (width, height), body, description, has_images)
 
     def _columns(self, style: Style) -> int:
         count = len(self.copies)
@@ -102,7 +109,7 @@ class Layout:
         figure.set_figheight(height)
         add_color_bar(figure, underneath=style.shape == "column")
 
-        color = VERMILION if self.is_smoke else GREY
+        color = VERMILION if self.is_smoke else GRAY
         figure.text(
             0.5, 0.3 * line / height, "\n".join(footer), ha="center", size="x-small", c=color
         )
@@ -116,8 +123,9 @@ class Layout:
             legend.set_bbox_to_anchor(
                 (0.5, 1 - above / height if above else footer_height / height)
             )
-        _arrange(figure, line, (0, bottom, 1, 1 - bottom - above / height))
-        top = 1 - title.get_window_extent().y0 / figure.bbox.height if title else 0.0
+        gap = line * (0.7 if style.shape == "column" else 0.4)
+        _arrange(figure, (line / 2, gap), (0, bottom, 1, 1 - bottom - above / height))
+        top = 1 - (title.get_window_extent().y0 / style.dpi - line / 5) / height if title else 0.0
         return figure, (float(top), 1 - footer_height / height)
 
     def _height(self, columns: int, style: Style, footer: float, legend: float) -> float:
@@ -144,8 +152,14 @@ class Layout:
 
 
 def _wrapped(text: str, letters: int) -> str:
-    lines = (textwrap.fill(line, letters, break_long_words=False) for line in text.split("\n"))
-    return "\n".join(lines)
+    """Breaks text into lines of at most this many letters, and of nearly equal length."""
+
+    def balanced(line: str) -> str:
+        wrap = partial(textwrap.wrap, line, break_long_words=False, break_on_hyphens=False)
+        count = len(wrap(max(letters, 1)))
+        return "\n".join(next(lines for n in itertools.count(1) if len(lines := wrap(n)) <= count))
+
+    return "\n".join(map(balanced, text.split("\n")))
 
 
 def _fit_labels(axes: "Axes", letters: int) -> None:
@@ -160,11 +174,13 @@ def _fit_labels(axes: "Axes", letters: int) -> None:
     axes.set_ylabel(_wrapped(axes.get_ylabel(), int(0.7 * letters)))
 
 
-def _arrange(figure: "Figure", line: float, area: tuple[float, float, float, float]) -> None:
+def _arrange(
+    figure: "Figure", pads: tuple[float, float], area: tuple[float, float, float, float]
+) -> None:
     """Places the panels once, since saving would repeat that for each format."""
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    engine = ConstrainedLayoutEngine(w_pad=line / 2, h_pad=line / 2.5, rect=area)
+    engine = ConstrainedLayoutEngine(w_pad=pads[0], h_pad=pads[1], rect=area)
     is_rigid = any(axes.get_aspect() != "auto" for axes in figure.axes)
     for _ in range(2 if is_rigid else 1):  # A fixed aspect settles on the second pass.
         engine.execute(figure)

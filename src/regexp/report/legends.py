@@ -80,11 +80,11 @@ def _columns(labels: Collection[str], letters: int) -> int:
 
 
 def _entries(axes: "Axes") -> dict[str, Any]:
-    """Find the labelled artists. Unlike matplotlib, keep a user's label that starts with _."""
+    """Find the labeled artists. Unlike matplotlib, keep a user's label that starts with _."""
     artists: list[Any] = [*axes.lines, *axes.containers]
-    labelled = {str(each.get_label() or "_child"): each for each in artists}
+    labeled = {str(each.get_label() or "_child"): each for each in artists}
     unnamed = ("_child", "_container", "_nolegend")
-    return {label: each for label, each in labelled.items() if not label.startswith(unnamed)}
+    return {label: each for label, each in labeled.items() if not label.startswith(unnamed)}
 
 
 def _look(artist: Any) -> tuple[str, str]:

@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 StyleName = Literal["slides", "paper"]
 
-# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+# Okabe and Ito's palette, which readers with any common color blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-PURPLE, SKY, YELLOW, GREY, INK = "#CC79A7", "#56B4E9", "#BBAA22", "#666666", "#1A1A1A"
-PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, YELLOW, GREY)
+PURPLE, SKY, YELLOW, GRAY, INK = "#CC79A7", "#56B4E9", "#BBAA22", "#666666", "#1A1A1A"
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK, YELLOW, GRAY)
 
-METHOD_COLOURS = {
-    **dict.fromkeys(("none", "erm", "erm_noisy", "unpenalized"), GREY),
+METHOD_COLORS = {
+    **dict.fromkeys(("none", "erm", "erm_noisy", "unpenalized"), GRAY),
     **dict.fromkeys(("l2", "tuned_l2", "q2", "crop"), BLUE),
     **dict.fromkeys(("l1", "q1", "rotation", "gaussian_dropout", "feature_noise"), ORANGE),
     **dict.fromkeys(("analytic", "analytic_dropout", "max_norm", "weight_noise"), GREEN),
@@ -29,30 +29,30 @@ METHOD_COLOURS = {
     **{"before": PURPLE, "after": SKY},
 }
 
-# The colours of the splits, in every panel where colour does not already tell methods apart.
-SPLIT_COLOURS = {"train": BLUE, "val": GREEN, "test": VERMILION}
+# The colors of the splits, in every panel where color does not already tell methods apart.
+SPLIT_COLORS = {"train": BLUE, "val": GREEN, "test": VERMILION}
 
 
-def colours_for(names: Sequence[str]) -> dict[str, str]:
-    """Give each method the colour that it has in every figure, and other names those left over."""
-    taken = {METHOD_COLOURS[name] for name in names if name in METHOD_COLOURS}
-    spare = [colour for colour in PALETTE if colour not in taken] or list(PALETTE)
-    others = [name for name in dict.fromkeys(names) if name not in METHOD_COLOURS]
-    return METHOD_COLOURS | {name: spare[i % len(spare)] for i, name in enumerate(others)}
+def colors_for(names: Sequence[str]) -> dict[str, str]:
+    """Give each method the color that it has in every figure, and other names those left over."""
+    taken = {METHOD_COLORS[name] for name in names if name in METHOD_COLORS}
+    spare = [color for color in PALETTE if color not in taken] or list(PALETTE)
+    others = [name for name in dict.fromkeys(names) if name not in METHOD_COLORS]
+    return METHOD_COLORS | {name: spare[i % len(spare)] for i, name in enumerate(others)}
 
 
 def split_of(metric: str) -> str:
     """Return `train`, `val` or `test` for a metric of that split, and otherwise nothing."""
     split = metric.partition("_")[0]
-    return split if split in SPLIT_COLOURS else ""
+    return split if split in SPLIT_COLORS else ""
 
 
-def metric_colours(metrics: Sequence[str]) -> list[str]:
-    """Give the first metric of a split that split's colour, and other metrics those left over."""
-    spare = cycle(colour for colour in PALETTE if colour not in SPLIT_COLOURS.values())
-    unused = dict(SPLIT_COLOURS)
+def metric_colors(metrics: Sequence[str]) -> list[str]:
+    """Give the first metric of a split that split's color, and other metrics those left over."""
+    spare = cycle(color for color in PALETTE if color not in SPLIT_COLORS.values())
+    unused = dict(SPLIT_COLORS)
     if not any(map(split_of, metrics)):
-        spare = cycle((INK,) if len(metrics) == 1 else (PURPLE, SKY, INK, ORANGE, YELLOW, GREY))
+        spare = cycle((INK,) if len(metrics) == 1 else (PURPLE, SKY, INK, ORANGE, YELLOW, GRAY))
     return [unused.pop(split_of(metric), "") or next(spare) for metric in metrics]
 
 
@@ -74,6 +74,8 @@ class Style:
     max_inches: float
     """The greatest width of a figure."""
     shows_footer: bool = True
+    pdf_font_type: Literal[3, 42] = 3
+    """Type 3 is several times quicker to embed, but many publishers refuse it."""
     shape: Literal["grid", "column", "single"] = "grid"
     """How the panels stand. In a column or alone, a panel has the whole of `panel_inches`."""
 
@@ -99,13 +101,13 @@ class Style:
             "legend.frameon": False,
             "text.parse_math": False,  # A dollar sign in a user's text is not mathematics.
             "svg.hashsalt": "regexp",
-            "pdf.fonttype": 42,
+            "pdf.fonttype": self.pdf_font_type,
         }
 
 
 STYLES: dict[str, Style] = {
-    "slides": Style(panel_inches=(4.5, 3.9), points=13, dpi=130, shows_title=True, max_inches=20),
-    "paper": Style(panel_inches=(2.6, 2.25), points=7.5, dpi=300, shows_title=False, max_inches=7),
+    "slides": Style((4.5, 3.9), 13, dpi=130, shows_title=True, max_inches=20),
+    "paper": Style((2.6, 2.25), 7.5, dpi=300, shows_title=False, max_inches=7, pdf_font_type=42),
 }
 # One panel fills a slide of 1920 by 1080 pixels.
 SINGLE_PANEL = Style((12.8, 7.2), 22, dpi=150, shows_title=False, max_inches=13, shape="single")

@@ -125,7 +125,7 @@ class Preparation:
         """Returns why a method cannot be planned, unless the user asked for it or set its keys."""
         own = tuple(f"{part}." for part in method.parts if part != "regularizer.l2")
         is_set = any(key.startswith(own) for key in self._given)
-        if self.request.config["methods"] is not None or is_set or not own:
+        if self.request.config["methods"] is not None or is_set or not (own or method.overrides):
             return None
         try:
             make_plan(requests.without_methods(self._one_trial_each([method])), self.data)

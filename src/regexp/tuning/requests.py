@@ -71,7 +71,7 @@ def arm_of(method: Method, trial: Trial) -> list[str]:
     """Writes a trial as an arm. Setting a key adds its component, and the others are named."""
     untuned = [p for p in method.parts if not any(key.startswith(f"{p}.") for key in trial)]
     added = ["+{}={}".format(*part.split(".")) for part in untuned]
-    return [*added, *(f"{key}={as_text(value)}" for key, value in trial.items())]
+    return [*method.overrides, *added, *(f"{key}={as_text(value)}" for key, value in trial.items())]
 
 
 def moving_settings(spec: Settings, others: Sequence[Settings]) -> dict[str, Any]:

@@ -20,6 +20,11 @@ from regexp.training.model import is_stackable
 from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
 
 LR_REACH = 3
+NO_HIDDEN_LAYERS = "no_hidden_layers"
+"""The method that takes the MLP's hidden layers away, which leaves a linear model with L2."""
+MAX_LINEAR_PARAMETERS = 1000  # BFGS keeps a matrix with a row and a column for each.
+LINEAR_RECIPE = ("model=linear", "optimizer=bfgs", "trainer.epochs=80")
+RECIPE_KEYS = ("model", "optimizer", "augmentation", "trainer.epochs", "trainer.steps")
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -47,6 +52,8 @@ class Method:
     parts: list[str]
     """Its components' keys, such as regularizer.dropout. L2 is in all but the baseline."""
     space: Space
+    overrides: tuple[str, ...] = ()
+    """What else it changes in the recipe."""
 
 
 def search_settings(request: Request, spec: Settings, data: Data) -> SearchSettings:
@@ -76,12 +83,16 @@ def methods_of(
         kind = "images" if data.train.x.ndim == 4 else "classes" if data.classes else "regression"
         defaults = request.config["default_methods"]
         names = defaults.get(dataset) or defaults[kind]
+        names = [n for n in names if n != NO_HIDDEN_LAYERS or not _against_linear(request, data)]
     names = checked(list[str], [names] if isinstance(names, str) else names, "methods")
     pinned = {override.key for override in request.overrides}
     lr = spec["optimizer"].get("lr")
     lr_axis = Axis(LR, lr / LR_REACH, lr * LR_REACH) if lr and LR not in pinned else None
     methods = []
     for name in dict.fromkeys([evaluation.BASELINE, evaluation.DECAY, *names]):
+        if name == NO_HIDDEN_LAYERS:
+            methods.append(_linear_method(request, data))
+            continue
         options = [] if name == evaluation.BASELINE else name.split("+")
         parts = dict(_component(request.composer, option) for option in options)
         axes = [axis for axis in parts.values() if axis and axis.key not in pinned]
@@ -89,6 +100,24 @@ def methods_of(
         keys = list(dict.fromkeys([*parts, *(["regularizer.l2"] if parts else [])]))
         methods.append(Method(name, keys, Space(axes, lr_axis, tunes_decay, epochs)))
     return methods
+
+
+def _linear_method(request: Request, data: Data) -> Method:
+    """Uses BFGS, since Adam is far from the optimum on features that are nearly collinear."""
+    if reason := _against_linear(request, data):
+        raise UsageError(f"The method {NO_HIDDEN_LAYERS} {reason}. Take it out of `methods`.")
+    space = Space([Axis(DECAY, 1e-5, 3)], lr=None, tunes_decay=False)
+    return Method(NO_HIDDEN_LAYERS, ["regularizer.l2"], space, LINEAR_RECIPE)
+
+
+def _against_linear(request: Request, data: Data) -> str:
+    """Returns why a linear model cannot take part, if that is so."""
+    for key in (override.key for override in request.overrides):
+        if key.startswith((*RECIPE_KEYS, DECAY, "trainer.loss", "trainer.init_from")):
+            return f"has its own recipe, so it takes no {key}"
+    if data.train.x.ndim != 2 or data.train.x.shape[1] * data.outputs > MAX_LINEAR_PARAMETERS:
+        return f"is for tables, with up to {MAX_LINEAR_PARAMETERS:,} inputs times outputs"
+    return ""
 
 
 def _component(composer: Composer, option: str) -> tuple[str, Axis | None]:

@@ -147,7 +147,8 @@ class Trials:
     def _checked_sizes(self, family: Sequence[Run]) -> tuple[int, int]:
         """Checks each kind of run once, since later trials differ only in their numbers."""
         spec, launcher = family[0].spec, self._plan.launcher
-        kind = (*spec["regularizer"], *spec["augmentation"], str(spec["dataset"]["shape"]))
+        sizes = str([spec["model"], spec["dataset"]["shape"]])
+        kind = (*spec["regularizer"], *spec["augmentation"], sizes)
         if kind not in self._sizes:
             is_local = not (launcher and launcher.is_cluster)
             self._sizes[kind] = checked_sizes(family, self._folds.cache, is_local)

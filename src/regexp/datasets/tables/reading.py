@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from regexp.datasets.own import Labelled, Task
+from regexp.datasets.own import Labeled, Task
 from regexp.datasets.tables.cells import read_cells
 from regexp.datasets.tables.columns import Column, Columns
 from regexp.datasets.tables.features import choose_features
@@ -66,8 +66,8 @@ class Schema:
 @dataclass(frozen=True)
 class Reading:
     schema: Schema
-    main: Labelled
-    test: Labelled | None
+    main: Labeled
+    test: Labeled | None
     target: str
     numbered: list[str]
     """For a file with no header, the names that its columns were given."""
@@ -124,12 +124,10 @@ def read_files(settings: Settings, files: tuple[File, ...], versions: object) ->
     )
     notes = [*table.notes, *notes, *sentinel_notes, *copy_notes, *feature_notes, *target.notes]
 
-    def labelled(
-        file: Columns, columns: dict[str, Column], mark: str, notes: list[str]
-    ) -> Labelled:
+    def labeled(file: Columns, columns: dict[str, Column], mark: str, notes: list[str]) -> Labeled:
         x, targets = schema.inputs(columns, mark), target.read(columns[target_name], mark)
         rows = np.searchsorted(file[target_name].lines, columns[target_name].lines)
-        return Labelled(x, targets, tuple(notes), names=rows)
+        return Labeled(x, targets, tuple(notes), names=rows)
 
     if not table.has_header:
         notes.insert(0, _no_header_note(table, target_name))
@@ -137,7 +135,7 @@ def read_files(settings: Settings, files: tuple[File, ...], versions: object) ->
         notes.insert(
             0, f"The target is '{target_name}'. If that is a value, add dataset.header=false."
         )
-    tables, examples, main_mark = [table], [labelled(table, columns, mark, notes)], mark
+    tables, examples, main_mark = [table], [labeled(table, columns, mark, notes)], mark
     for file in files[1:]:
         test = _read_test_file(file, table, target_name, settings)
         rows, notes = example_rows(test, test[target_name], as_written)
@@ -146,7 +144,7 @@ def read_files(settings: Settings, files: tuple[File, ...], versions: object) ->
         if not len(columns[target_name].text):
             raise UsageError(f"{file} has no row with a target. Leave out dataset.test_path.")
         tables.append(test)
-        examples.append(labelled(test, columns, mark, [*test.notes, *notes, *sentinel_notes]))
+        examples.append(labeled(test, columns, mark, [*test.notes, *notes, *sentinel_notes]))
     main, *given_test = split_by.applied(tables, examples, main_mark)
     numbered = [] if table.has_header else [column.name for column in table.all]
     looks_typed = table[target_name].is_number.any() or set(target.spellings) == {"true", "false"}

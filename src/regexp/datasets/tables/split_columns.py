@@ -8,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
-from regexp.datasets.own import MIN_EXAMPLES, Labelled
+from regexp.datasets.own import MIN_EXAMPLES, Labeled
 from regexp.datasets.tables.columns import Column, Columns
 from regexp.datasets.tables.dates import holds_dates, read_times
 from regexp.datasets.tables.indexes import leading_index
@@ -47,8 +47,8 @@ class SplitColumns:
         return column.name == self.group or (column.name == self.time and not column.is_numeric)
 
     def applied(
-        self, tables: Sequence[Columns], examples: Sequence[Labelled], mark: str
-    ) -> list[Labelled]:
+        self, tables: Sequence[Columns], examples: Sequence[Labeled], mark: str
+    ) -> list[Labeled]:
         """Gives the examples of the training file, and of any test file, their groups and times."""
         found = list(examples)
         if self.group:
@@ -58,13 +58,13 @@ class SplitColumns:
         return found
 
     def _columns(
-        self, name: str, tables: Sequence[Columns], examples: Sequence[Labelled]
+        self, name: str, tables: Sequence[Columns], examples: Sequence[Labeled]
     ) -> list[Column]:
         """Returns the column of each file. A test file may lack one that was only guessed."""
         pairs = zip(tables, (np.asarray(each.names) for each in examples), strict=True)
         return [table[name][rows] for table, rows in pairs if name in table or not self.are_guessed]
 
-    def _with_groups(self, columns: list[Column], examples: list[Labelled]) -> list[Labelled]:
+    def _with_groups(self, columns: list[Column], examples: list[Labeled]) -> list[Labeled]:
         by_stem, name = shares_stems(columns[0]), columns[0].name
         groups = [subjects_of(column, by_stem) for column in columns]
         main, *tests = (replace(e, groups=g) for e, g in zip_longest(examples, groups))
@@ -85,8 +85,8 @@ class SplitColumns:
         return [main, *tests]
 
     def _with_times(
-        self, columns: list[Column], examples: list[Labelled], mark: str
-    ) -> list[Labelled]:
+        self, columns: list[Column], examples: list[Labeled], mark: str
+    ) -> list[Labeled]:
         times, name = read_times(columns, mark), columns[0].name
         main, *tests = (replace(e, times=t) for e, t in zip_longest(examples, times))
         test_times = np.concatenate([[np.inf], *times[1:]])
@@ -144,7 +144,7 @@ def _only(key: str, columns: Sequence[Column]) -> str | None:
     return columns[0].name if columns else None
 
 
-def _without(examples: Labelled, mask: np.ndarray, key: str, which: str) -> Labelled:
+def _without(examples: Labeled, mask: np.ndarray, key: str, which: str) -> Labeled:
     if (~mask).sum() < MIN_EXAMPLES:
         raise UsageError(
             f"Too few training rows are left without those {which}. Add dataset.{key}=none, or "
@@ -153,7 +153,7 @@ def _without(examples: Labelled, mask: np.ndarray, key: str, which: str) -> Labe
     return examples[~mask].noting(f"Left out the {mask.sum():,} training rows {which}.")
 
 
-def _span_the_time(examples: Labelled) -> bool:
+def _span_the_time(examples: Labeled) -> bool:
     """Says whether so few groups start late that the later rows could not test."""
     assert examples.times is not None and examples.groups is not None
     starts = pd.Series(examples.times).groupby(examples.groups).transform("min")

@@ -12,7 +12,7 @@ import pandas as pd
 
 from regexp.datasets import own
 from regexp.datasets.data import Examples, Fitted
-from regexp.datasets.own import Labelled, OwnData, Task
+from regexp.datasets.own import Labeled, OwnData, Task
 from regexp.datasets.tables.cells import Cells, as_cells, read_cells
 from regexp.datasets.tables.columns import CellError, Columns
 from regexp.datasets.tables.encoding import encode_columns, fit_columns, unseen_categories
@@ -45,7 +45,7 @@ class Table(OwnData):
     keep: Sequence[str] = ()
     """Columns to keep as features although they look like an index, a group or the target."""
 
-    def read(self) -> tuple[Labelled, Labelled | None]:
+    def read(self) -> tuple[Labeled, Labeled | None]:
         reading = self.reading()
         return reading.main, reading.test
 

@@ -25,11 +25,11 @@ def summary_rows(columns: Sequence[Column], target: Column) -> np.ndarray:
     that share a label are judged together, by whether their numbers add up.
     """
     numeric = [column for column in columns if column.is_numeric]
-    labelled = [(column, *each) for column in columns for each in _labelled(column)]
+    labeled = [(column, *each) for column in columns for each in _labeled(column)]
     found = np.zeros(len(target.text), bool)
-    for column, word, rows in labelled:
+    for column, word, rows in labeled:
         found[rows] |= _is_plainly_summary(columns, column, word, rows)
-    suspects = [(rows, True) for _, _, rows in labelled]
+    suspects = [(rows, True) for _, _, rows in labeled]
     # A subtotal with no label leaves empty the cells that name its rows.
     naming = [*columns[:1], *[column for column in columns if not column.is_numeric][:3]]
     suspects += [(np.flatnonzero(column.missing), False) for column in naming]
@@ -43,7 +43,7 @@ def summary_rows(columns: Sequence[Column], target: Column) -> np.ndarray:
     return found
 
 
-def _labelled(column: Column) -> Iterator[tuple[str, np.ndarray]]:
+def _labeled(column: Column) -> Iterator[tuple[str, np.ndarray]]:
     """Yields each word such as Total with its rows. North Total and South Total go together."""
     words = np.flatnonzero(column.is_word)
     kinds = {

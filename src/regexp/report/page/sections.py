@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from regexp.analysis.findings import Judgment
+from regexp.analysis.claims import CORRECTED
+from regexp.analysis.findings import CHECK_VERDICTS, Judgment
 from regexp.analysis.intervals import TEST_VARIANCE_HINT
 from regexp.analysis.ranking import RANKING_NOTE
 from regexp.analysis.results import FULL_SIZE, NOT_RUN
@@ -90,19 +91,17 @@ def _tables(output: Output) -> list[dict[str, Any]]:
 
 
 def _findings(findings: list[Judgment]) -> list[dict[str, Any]]:
-    return [
-        asdict(each)
-        | {
-            "measured": each.measured or each.evidence,
-            "conditions": _for_readers(
-                each.evidence.removesuffix(each.control).removeprefix(
-                    each.measured or each.evidence
-                )
-            ),
-            "control": _for_readers(each.control),
-        }
-        for each in findings
-    ]
+    described: list[dict[str, Any]] = []
+    for each in findings:
+        measured = each.measured or each.evidence
+        conditions = each.evidence.removesuffix(each.control).removeprefix(measured)
+        # A correction stands under the statement that it corrects, even if it is only a check.
+        is_correction = bool(described) and each.claim.startswith(CORRECTED)
+        is_aside = described[-1]["is_aside"] if is_correction else each.verdict in CHECK_VERDICTS
+        texts = {"conditions": _for_readers(conditions), "control": _for_readers(each.control)}
+        places = {"is_correction": is_correction, "is_aside": is_aside}
+        described.append(asdict(each) | texts | places | {"measured": measured})
+    return described
 
 
 def _for_readers(text: str) -> str:

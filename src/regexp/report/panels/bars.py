@@ -12,7 +12,7 @@ from regexp.analysis.results import Results
 from regexp.analysis.statistics import Estimate
 from regexp.report.panels.base import Panel
 from regexp.report.panels.changes import change, unit_of_change
-from regexp.report.style import BLUE, INK, METHOD_COLOURS, VERMILION
+from regexp.report.style import BLUE, INK, METHOD_COLORS, VERMILION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +67,7 @@ class Bars(Panel):
         for place, (bar, found) in enumerate(measured):
             mean, reach = scale * found.mean, scale * np.nan_to_num(found.half_width)
             plain = VERMILION if self.than and mean > 0 else BLUE
-            axes.barh(place, mean, 0.62, color=METHOD_COLOURS.get(bar.method, plain))
+            axes.barh(place, mean, 0.62, color=METHOD_COLORS.get(bar.method, plain))
             if reach:
                 axes.errorbar(mean, place, xerr=reach, color=INK, elinewidth=1.2, capsize=3)
             side = -1 if mean < 0 else 1

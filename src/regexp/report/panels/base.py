@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, with_config
 from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results, as_cell
 from regexp.analysis.selection import describe_shown, to_show
-from regexp.report.style import colours_for
+from regexp.report.style import colors_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,9 +96,9 @@ Copy = tuple[Panel, str, Results]
 """A panel as it is drawn once: with its title and its runs."""
 
 
-def arm_colours(results: Results) -> dict[str, str]:
-    """Give each arm one colour for all of an experiment's panels, whichever arms they show."""
-    return colours_for([*(entry.arm for entry in results.manifest.entries), *results.runs["arm"]])
+def arm_colors(results: Results) -> dict[str, str]:
+    """Give each arm one color for all of an experiment's panels, whichever arms they show."""
+    return colors_for([*(entry.arm for entry in results.manifest.entries), *results.runs["arm"]])
 
 
 def evenly(items: list[Any], most: int) -> list[Any]:

@@ -83,9 +83,9 @@ class Changes(LinePanel):
     def plot(self, axes: "Axes", line: Line, x: Any, found: Estimate, marker: str = "") -> None:
         """Draws the band whole, since a difference may be negative where the metric cannot."""
         scale = 100 if is_fraction(line.metric) else 1
-        axes.plot(x, scale * found.mean, marker=marker, c=line.colour, label=line.label or None)
+        axes.plot(x, scale * found.mean, marker=marker, c=line.color, label=line.label or None)
         band = scale * found.low, scale * found.high
-        axes.fill_between(x, *band, color=line.colour, alpha=0.15, linewidth=0)
+        axes.fill_between(x, *band, color=line.color, alpha=0.15, linewidth=0)
 
 
 def unit_of_change(metric: str) -> str:

@@ -10,9 +10,9 @@ from regexp.analysis.labels import Labeler
 from regexp.analysis.metrics import METRICS
 from regexp.analysis.results import Results
 from regexp.analysis.verdicts import Verdicts
-from regexp.report.panels.base import Panel, arm_colours
+from regexp.report.panels.base import Panel, arm_colors
 from regexp.report.panels.lines import readable_log_ticks
-from regexp.report.style import GREY, INK
+from regexp.report.style import GRAY, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +35,7 @@ class Differences(Panel):
         return results.manifest.search is not None and not results.done.empty
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
-        verdicts, colours = Verdicts(evaluation := evaluation_of(results)), arm_colours(results)
+        verdicts, colors = Verdicts(evaluation := evaluation_of(results)), arm_colors(results)
         key = self.metric or evaluation.metric
         scale, unit = (100, " (points)") if METRICS[key].in_percent else (1, "")
         # The constant guess is so far behind that it would squeeze the others together.
@@ -43,14 +43,14 @@ class Differences(Panel):
         rows = [*verdicts.methods, *others]
         for place, row in enumerate(rows):
             found = evaluation.estimate(row.name, key, than=BASELINE)
-            mark, colour = "o" if row.kind == "method" else "s", colours.get(row.name, INK)
+            mark, color = "o" if row.kind == "method" else "s", colors.get(row.name, INK)
             width = np.nan_to_num(scale * found.half_width)
-            axes.errorbar(scale * found.mean, place, xerr=width, capsize=4, fmt=mark, c=colour)
-        axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+            axes.errorbar(scale * found.mean, place, xerr=width, capsize=4, fmt=mark, c=color)
+        axes.axvline(0, color=GRAY, linewidth=0.8, zorder=0)
         if key == evaluation.metric and np.isfinite(reach := scale * verdicts.tolerance):
-            axes.axvspan(-reach, reach, color=GREY, alpha=0.15, linewidth=0, zorder=0)
+            axes.axvspan(-reach, reach, color=GRAY, alpha=0.15, linewidth=0, zorder=0)
         if others:
-            axes.axhline(len(verdicts.methods) - 0.5, color=GREY, linewidth=0.8, linestyle=":")
+            axes.axhline(len(verdicts.methods) - 0.5, color=GRAY, linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(rows)), [row.name for row in rows])
         axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.locator_params("x", nbins=5)
@@ -81,13 +81,13 @@ class Trials(Panel):
         chosen, baseline = evaluation[method], evaluation[BASELINE]
         if scores.empty or not (chosen and chosen.settings and baseline):
             return
-        colour = arm_colours(results)[method]
-        axes.plot(scores[key], scores["score"], "o", color=colour, alpha=0.6, mew=0)
+        color = arm_colors(results)[method]
+        axes.plot(scores[key], scores["score"], "o", color=color, alpha=0.6, mew=0)
         best = chosen.settings[key], chosen.validation[evaluation.metric]
         axes.plot(*best, "*", color=INK, markersize=13, label="chosen")
         axes.axhline(
             baseline.validation[evaluation.metric],
-            color=GREY,
+            color=GRAY,
             linestyle="--",
             label="the best of none",
         )

@@ -43,7 +43,7 @@ class Curves(LinePanel):
                 count = f"{diverged} of {len(statuses)} diverged"
                 line = replace(line, label=f"{line.label} ({count})" if line.label else count)
                 if line.results.done.empty:
-                    axes.plot([], [], "X", color=line.colour, label=line.label)
+                    axes.plot([], [], "X", color=line.color, label=line.label)
             if line.metric not in curves or curves[line.metric].isna().all():
                 continue
             # A mean over only the seeds that ran longest would mislead, so those epochs go.

@@ -11,7 +11,7 @@ from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results
 from regexp.report.panels.base import OneRunPanel, first_has
 from regexp.report.panels.boundary import fill_sides, finish_plane, zero_line
-from regexp.report.style import GREY, INK
+from regexp.report.style import GRAY, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ class EnsembleBoundary(OneRunPanel):
         if self.rule is None:
             for margin in margins:
                 fill_sides(axes, grid, margin, opacity=1 / len(margins))
-                zero_line(axes, grid, margin, "a member's boundary", GREY, width=0.5)
+                zero_line(axes, grid, margin, "a member's boundary", GRAY, width=0.5)
             errors = {"mean test": members.done["test_error"].mean()}
         else:
             is_mean = self.rule == "average"

@@ -8,8 +8,8 @@ import numpy as np
 from regexp.analysis.bias_variance import decompose, fits_by_seed
 from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results
-from regexp.report.panels.base import OneRunPanel, Panel, arm_colours, first_has
-from regexp.report.style import GREY, INK, VERMILION
+from regexp.report.panels.base import OneRunPanel, Panel, arm_colors, first_has
+from regexp.report.style import GRAY, INK, VERMILION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ class Fit(OneRunPanel):
         draw_true_function(axes, data)
         fit = results.first_arrays()["fitted_curve"]
         axes.plot(data["curve_inputs"], fit, c=VERMILION, label="the fit")
-        axes.plot(data["points"], data["labels"], "o", c=GREY, zorder=1, label="training points")
+        axes.plot(data["points"], data["labels"], "o", c=GRAY, zorder=1, label="training points")
         reach = max(axes.get_ylim()[1], 1.05 * np.abs(data["labels"]).max())
         axes.set_ylim(-reach, reach)
 
@@ -55,8 +55,8 @@ class Fits(Panel):
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         members, data = fits_by_seed(results), results.first_data()[0]
         assert members is not None
-        fits, colour = members.mean(1), arm_colours(results)[results.runs["arm"].iloc[0]]
-        axes.plot(data["curve_inputs"], fits[:MAX_FITS].T, color=colour, alpha=0.4, linewidth=1)
+        fits, color = members.mean(1), arm_colors(results)[results.runs["arm"].iloc[0]]
+        axes.plot(data["curve_inputs"], fits[:MAX_FITS].T, color=color, alpha=0.4, linewidth=1)
         axes.plot(data["curve_inputs"], fits.mean(0), color=INK, label="mean of the fits")
         draw_true_function(axes, data)
         bias, variance, _ = decompose(fits, data["true_curve"]).mean(0)

@@ -9,12 +9,12 @@ from regexp.analysis.labels import Labeler
 from regexp.analysis.results import Results
 from regexp.report.panels.base import Panel, evenly, first_has
 from regexp.report.panels.fits import draw_true_function
-from regexp.report.style import GREEN, GREY, INK, ORANGE, PURPLE, colours_for
+from regexp.report.style import GRAY, GREEN, INK, ORANGE, PURPLE, colors_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COLORS = (ORANGE, GREEN, PURPLE, GREY)
+COLORS = (ORANGE, GREEN, PURPLE, GRAY)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class FittedFunctions(Panel):
             for (values, _), color in zip(parts, COLORS, strict=False)
         ]
         if len(self.methods) == len(parts):
-            looks = [(labeler.name(name), colours_for(self.methods)[name]) for name in self.methods]
+            looks = [(labeler.name(name), colors_for(self.methods)[name]) for name in self.methods]
         # Each curve is thinner than the one below it, so that all show where they coincide.
         widths = rcParams["lines.linewidth"] * (1 + 0.9 * np.arange(len(parts))[::-1])
         for (_, part), (label, color), width in zip(parts, looks, widths, strict=True):

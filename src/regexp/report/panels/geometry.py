@@ -8,14 +8,14 @@ import numpy as np
 
 from regexp.analysis.labels import Labeler, number
 from regexp.analysis.results import Results
-from regexp.report.panels.base import Panel, arm_colours, first_has
+from regexp.report.panels.base import Panel, arm_colors, first_has
 from regexp.report.panels.boundary import scatter_classes
 from regexp.report.style import (
     BLUE,
+    GRAY,
     GREEN,
-    GREY,
     INK,
-    METHOD_COLOURS,
+    METHOD_COLORS,
     PURPLE,
     SKY,
     VERMILION,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 ANGLES = np.linspace(0, 2 * np.pi, 721)
 CIRCLE = np.stack([np.cos(ANGLES), np.sin(ANGLES)])
-BALL_COLORS = {1: METHOD_COLOURS["l1"], 2: METHOD_COLOURS["l2"], np.inf: PURPLE}
+BALL_COLORS = {1: METHOD_COLORS["l1"], 2: METHOD_COLORS["l2"], np.inf: PURPLE}
 
 
 def _ball(p: float) -> np.ndarray:
@@ -89,14 +89,14 @@ class Path(_AlongStrengths):
         low, high = np.minimum(best, 0) - reach, np.maximum(best, 0) + reach
         grid = np.stack(np.meshgrid(*np.linspace(low, high, 120).T), axis=-1)
         distance = np.sqrt(_rise(grid, best, hessian))
-        step, colors = distance.max() / 10, arm_colours(results)
+        step, colors = distance.max() / 10, arm_colors(results)
         touching = shown.where(self.touch or {"id": []})
         if not touching.runs.empty:
             w, p = touching.first_arrays()["trained"], _penalty_norm(touching)
             color, level = colors[touching.runs["arm"].iloc[0]], np.sqrt(_rise(w, best, hessian))
             ball = np.linalg.norm(w, p) * _ball(p)
             axes.fill(*ball, facecolor=(color, 0.18), edgecolor=color)
-            axes.contour(*grid.transpose(2, 0, 1), distance, [level], colors=GREY)
+            axes.contour(*grid.transpose(2, 0, 1), distance, [level], colors=GRAY)
             axes.plot(*w, "o", color=color, markersize=11, markeredgecolor=INK, zorder=4)
             step = level / 3 or step
         levels = step * np.arange(1, 12)
@@ -109,7 +109,7 @@ class Path(_AlongStrengths):
                 axes.plot(*path.T, "o-", color=colors[values["arm"]], label=label, zorder=3)
         if self.eigenvectors:
             _draw_eigenvectors(axes, best, hessian, 0.55 * reach)
-        axes.plot([], [], color=GREY, label="contour of the loss")
+        axes.plot([], [], color=GRAY, label="contour of the loss")
         axes.plot(*best, "*", color=INK, markersize=15, label="no penalty", zorder=5)
         axes.axhline(0, color=INK, linewidth=0.6)
         axes.axvline(0, color=INK, linewidth=0.6)
@@ -149,7 +149,7 @@ class Surface(Panel):
         # Each bowl is drawn up to the same height above its minimum.
         height = 1.2 * _rise(0 * best, best, hessian)
         bowls = {
-            "loss": (best, 0, GREY),
+            "loss": (best, 0, GRAY),
             f"loss + penalty, λ = {number(lam)}": (trained, lam, BLUE),
         }
         for label, (lowest, strength, color) in bowls.items():

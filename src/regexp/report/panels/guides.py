@@ -1,4 +1,4 @@
-"""Labelled straight lines to read a plot against, such as chance or a baseline's score."""
+"""Labeled straight lines to read a plot against, such as chance or a baseline's score."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any

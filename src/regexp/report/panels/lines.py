@@ -9,9 +9,9 @@ import numpy as np
 from regexp.analysis.labels import Labeler, is_fraction, number
 from regexp.analysis.results import Results, as_cell
 from regexp.analysis.statistics import Estimate
-from regexp.report.panels.base import Copy, Panel, arm_colours, evenly
+from regexp.report.panels.base import Copy, Panel, arm_colors, evenly
 from regexp.report.panels.guides import Guide
-from regexp.report.style import METHOD_COLOURS, PALETTE, colours_for, metric_colours, metric_dashes
+from regexp.report.style import METHOD_COLORS, PALETTE, colors_for, metric_colors, metric_dashes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +25,7 @@ class Line:
     results: Results
     metric: str
     label: str
-    colour: str
+    color: str
     dashes: str
 
 
@@ -35,7 +35,7 @@ class LinePanel(Panel):
     x_label: str = ""
     y_label: str = ""
     methods: list[str] = field(default_factory=list)
-    """The method whose colour each of `y` takes, if they stand for methods."""
+    """The method whose color each of `y` takes, if they stand for methods."""
     log_x: bool = False
     log_y: bool = False
     x_ticks: list[float] | None = None
@@ -70,20 +70,20 @@ class LinePanel(Panel):
         return f"{heading} ({MAX_LINES} of {count} lines)".strip() if count > MAX_LINES else heading
 
     def lines(self, results: Results, labeler: Labeler) -> list[Line]:
-        """List the lines. Colour tells groups of runs apart, or else the metrics of one group."""
+        """List the lines. Color tells groups of runs apart, or else the metrics of one group."""
         keys = self.line_keys(results)
         parts = evenly(results.split(keys), MAX_LINES)
-        by_name = arm_colours(results)
-        by_metric = [colours_for(self.methods)[name] for name in self.methods]
-        by_metric, dashes = by_metric or metric_colours(self.y), metric_dashes(self.y)
-        # A swept value does not borrow the colour that an arm has in the next panel.
+        by_name = arm_colors(results)
+        by_metric = [colors_for(self.methods)[name] for name in self.methods]
+        by_metric, dashes = by_metric or metric_colors(self.y), metric_dashes(self.y)
+        # A swept value does not borrow the color that an arm has in the next panel.
         arms = {by_name[entry.arm] for entry in results.manifest.entries}
-        by_place = sorted(PALETTE, key=lambda colour: len(arms) > 1 and colour in arms)
+        by_place = sorted(PALETTE, key=lambda color: len(arms) > 1 and color in arms)
         swept = [values for values, _ in parts]
-        colours = _method_colours(swept) or [by_place[place] for place in _places(swept, results)]
+        colors = _method_colors(swept) or [by_place[place] for place in _places(swept, results)]
         lines = []
-        for (values, part), own in zip(parts, colours, strict=True):
-            colour = by_name[part.runs["arm"].iloc[0]] if set(values) <= {"arm"} else own
+        for (values, part), own in zip(parts, colors, strict=True):
+            color = by_name[part.runs["arm"].iloc[0]] if set(values) <= {"arm"} else own
             for rank, metric in enumerate(self.y):
                 names = [
                     labeler.settings(values, keys),
@@ -93,18 +93,18 @@ class LinePanel(Panel):
                 if len(parts) == 1 and (len(self.y) > 1 or len(arms) == 1 or self.methods):
                     lines.append(Line(part, metric, label, by_metric[rank % len(by_metric)], "-"))
                 else:
-                    lines.append(Line(part, metric, label, colour, dashes[rank]))
+                    lines.append(Line(part, metric, label, color, dashes[rank]))
         return lines
 
     def plot(self, axes: "Axes", line: Line, x: Any, found: Estimate, marker: str = "") -> None:
         scale = 100 if is_fraction(line.metric) else 1
-        look = {"color": line.colour, "linestyle": line.dashes, "marker": marker}
+        look = {"color": line.color, "linestyle": line.dashes, "marker": marker}
         axes.plot(x, scale * found.mean, label=line.label or None, **look)  # type: ignore[arg-type]
         if self.bands and np.isfinite(found.half_width).any():
             low, high = possible_range(line.metric, found)
             if self.log_y and not np.all(low > 0):  # Such an axis has no place for zero.
                 low = np.maximum(low, found.mean / 3)
-            _band(axes, x, scale * found.mean, scale * low, scale * high, line.colour)
+            _band(axes, x, scale * found.mean, scale * low, scale * high, line.color)
 
     def finish(self, axes: "Axes", x_label: str, labeler: Labeler) -> None:
         axes.set_xlabel(self.x_label or x_label)
@@ -128,10 +128,10 @@ class LinePanel(Panel):
             axes.set_xticks(self.x_ticks, [number(float(tick)) for tick in self.x_ticks])
 
 
-def _band(axes: "Axes", x: Any, mean: Any, low: Any, high: Any, colour: str) -> None:
+def _band(axes: "Axes", x: Any, mean: Any, low: Any, high: Any, color: str) -> None:
     """Shade an interval behind all lines, and make room on the axis for its median width."""
     limits = axes.dataLim.frozen()
-    axes.fill_between(x, low, high, color=colour, alpha=0.12, linewidth=0, zorder=0.5)
+    axes.fill_between(x, low, high, color=color, alpha=0.12, linewidth=0, zorder=0.5)
     axes.dataLim.set_points(limits.get_points())
     for edge in (low, high):
         usual = np.nanmedian(np.abs(edge - mean))
@@ -145,15 +145,15 @@ def possible_range(metric: str, found: Estimate) -> tuple[Any, Any]:
     return low, np.minimum(found.high, 1) if is_capped else found.high
 
 
-def _method_colours(lines: list[dict[str, Any]]) -> list[str]:
+def _method_colors(lines: list[dict[str, Any]]) -> list[str]:
     """Return the methods' colors if each line's one swept value names a method, or else nothing."""
     names = [name for values in lines if len(values) == 1 for name in values.values()]
-    colours = [METHOD_COLOURS[name] for name in names if name in METHOD_COLOURS]
-    return colours if len(set(colours)) == len(lines) else []
+    colors = [METHOD_COLORS[name] for name in names if name in METHOD_COLORS]
+    return colors if len(set(colors)) == len(lines) else []
 
 
 def _places(lines: list[dict[str, Any]], results: Results) -> list[int]:
-    """Find each line's place among the experiment's values, so that panels agree on colours."""
+    """Find each line's place among the experiment's values, so that panels agree on colors."""
     keys = {key for values in lines for key in values}
     everything: list[dict[str, Any]] = []
     for entry in results.manifest.entries:

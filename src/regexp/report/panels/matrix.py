@@ -31,7 +31,7 @@ class Matrix(Panel):
         least = means == np.nanmin(means, axis=1, keepdims=True)
         axes.imshow(least, "Blues", vmin=0, vmax=3, aspect="auto")
         for (row, column), mean in np.ndenumerate(means):
-            text = "" if np.isnan(mean) else number(float(mean))
+            text = "" if np.isnan(mean) else number(float(mean), 3 if abs(mean) >= 1e-3 else 2)
             axes.text(column, row, text, ha="center", va="center", size="small")
         axes.set_xticks(range(len(parts)), [labeler.settings(values) for values, _ in parts])
         axes.set_yticks(range(len(self.rows)), [labeler.key(row) for row in self.rows])

@@ -46,8 +46,8 @@ class Network(OneRunPanel):
             ]
             w = layer[to, source]
             widths = unit_width * np.clip(1.6 * np.abs(w) ** 0.6, 0.1, 5)
-            colours = np.where(w > 0, GREEN, PURPLE).tolist()
-            axes.add_collection(LineCollection(edges, linewidths=widths, colors=colours, alpha=0.8))
+            colors = np.where(w > 0, GREEN, PURPLE).tolist()
+            axes.add_collection(LineCollection(edges, linewidths=widths, colors=colors, alpha=0.8))
         for depth, height in enumerate(heights):
             axes.plot(0 * height + depth, height, "o", c=INK, mfc="white", ms=5 * unit_width)
         names = results.first_data()[1].get("features", [])

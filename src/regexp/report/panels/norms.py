@@ -8,9 +8,9 @@ import numpy as np
 from regexp.analysis.intervals import interval
 from regexp.analysis.labels import Labeler, is_fraction
 from regexp.analysis.results import Results
-from regexp.report.panels.base import Panel, arm_colours, evenly, first_has
+from regexp.report.panels.base import Panel, arm_colors, evenly, first_has
 from regexp.report.panels.lines import readable_log_ticks, scale_x
-from regexp.report.style import GREY, INK, PURPLE, SKY, SPLIT_COLOURS
+from regexp.report.style import GRAY, INK, PURPLE, SKY, SPLIT_COLORS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +42,7 @@ class Bound(Panel):
                 x = [at[self.x] for at, _ in cells]
                 found = [interval(cell, metric) for _, cell in cells]
                 mean, reach = 100 * np.array([[each.mean, each.half_width] for each in found]).T
-                color = shades[rank] if metric == "bound" else SPLIT_COLOURS["test"]
+                color = shades[rank] if metric == "bound" else SPLIT_COLORS["test"]
                 name = labeler.key(metric)
                 if metric == "bound" and values:
                     name = f"{name}, {labeler.settings(values)}"
@@ -63,7 +63,7 @@ class Bound(Panel):
             "textcoords": "offset points",
         }
         axes.annotate(
-            "above 100%: says nothing", (0.02, 100), (0, 4), c=GREY, size="small", **where
+            "above 100%: says nothing", (0.02, 100), (0, 4), c=GRAY, size="small", **where
         )
 
 
@@ -80,7 +80,7 @@ class UnitNorms(Panel):
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         shown = results.where({"status": "done", "seed": "min"})
-        parts, colors = shown.groups(), arm_colours(results)
+        parts, colors = shown.groups(), arm_colors(results)
         for rank, (values, part) in enumerate(parts):
             norms, width = part.first_arrays()["unit_norms"], 0.84 / len(parts)
             places = np.arange(len(norms)) + 0.58 + (rank + 0.5) * width
@@ -107,7 +107,7 @@ class WeightHistogram(Panel):
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         bins, shares = results.first_arrays()["weight_bins"], results.stacked("weight_share")
         assert shares is not None
-        color = arm_colours(results)[results.runs["arm"].iloc[0]]
+        color = arm_colors(results)[results.runs["arm"].iloc[0]]
         axes.fill_between(bins, 100 * shares.mean(0), step="mid", color=color, linewidth=0)
         axes.set(yscale="log", ylim=(0.05, 100), xlabel="weight", ylabel="share of weights (%)")
         readable_log_ticks(axes.yaxis)
@@ -134,7 +134,7 @@ class Scatter(Panel):
 
         for _, part in results.split(["seed"]):
             axes.plot(*points(part), color="0.8", linewidth=0.8)
-        colors = arm_colours(results)
+        colors = arm_colors(results)
         for values, part in results.split(["arm"]):
             axes.plot(
                 *points(part), "o", color=colors[values["arm"]], label=labeler.settings(values)

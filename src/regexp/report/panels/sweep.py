@@ -12,9 +12,9 @@ from regexp.analysis.intervals import interval
 from regexp.analysis.labels import Labeler, is_fraction
 from regexp.analysis.results import Results
 from regexp.analysis.statistics import Estimate, estimate
-from regexp.report.panels.base import Copy, arm_colours
+from regexp.report.panels.base import Copy, arm_colors
 from regexp.report.panels.lines import Line, LinePanel, possible_range, scale_x
-from regexp.report.style import INK, SPLIT_COLOURS, split_of
+from regexp.report.style import INK, SPLIT_COLORS, split_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +67,7 @@ class Sweep(LinePanel):
         is_number = pd.api.types.is_numeric_dtype(column) and bool(np.isfinite(column).all())
         values = np.sort(column.unique()) if is_number else np.asarray(column.unique())
         lines = self.lines(results, labeler)
-        by_arm = arm_colours(results)
+        by_arm = arm_colors(results)
         for index, line in enumerate(lines):
             found = _estimates(line, self.x, values, self.geometric)
             if np.isnan(found.mean).all() and "diverged" not in set(line.results.runs["status"]):
@@ -77,9 +77,9 @@ class Sweep(LinePanel):
                 part = replace(found, mean=found.mean[own], half_width=found.half_width[own])
                 self.plot(axes, line, values[own], part, "o" * (len(values) < 20))
             else:
-                coloured = self.x == "arm" and len(lines) == 1
-                colours = [by_arm[value] if coloured else line.colour for value in values]
-                _points(axes, line, (index + 0.5) / len(lines), found, colours)
+                colored = self.x == "arm" and len(lines) == 1
+                colors = [by_arm[value] if colored else line.color for value in values]
+                _points(axes, line, (index + 0.5) / len(lines), found, colors)
         if is_number:
             scale_x(axes, values)
         else:
@@ -101,12 +101,12 @@ class Metrics(LinePanel):
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
         lines = replace(self, y=self.y[:1]).lines(results, labeler)
         for index, line in enumerate(lines):
-            colours = [
-                line.colour if len(lines) > 1 else SPLIT_COLOURS.get(split_of(metric), INK)
+            colors = [
+                line.color if len(lines) > 1 else SPLIT_COLORS.get(split_of(metric), INK)
                 for metric in self.y
             ]
             found = _together([interval(line.results, metric) for metric in self.y])
-            _points(axes, line, (index + 0.5) / len(lines), found, colours)
+            _points(axes, line, (index + 0.5) / len(lines), found, colors)
         _name_places(axes, [labeler.key(metric) for metric in self.y])
         self.finish(axes, "", labeler)
 
@@ -148,11 +148,11 @@ def _mark_divergence(axes: "Axes", lines: list[Line], key: str, places: dict[Any
         return
     strip = axes.inset_axes((0, 1.02, 1, 0.075 * len(shares)), sharex=axes, facecolor="0.94")
     for row, (line, counts) in enumerate(shares):
-        colour = line.colour if len({id(each.results) for each in lines}) > 1 else INK
+        color = line.color if len({id(each.results) for each in lines}) > 1 else INK
         for value, diverged, size in counts[counts["sum"] > 0].itertuples():
             mark = "✕" if diverged == size else f"{diverged}/{size}"
             look = {"ha": "center", "va": "center_baseline", "size": "small", "weight": "bold"}
-            strip.text(places[value], row, mark, c=colour, **look)  # type: ignore[arg-type]
+            strip.text(places[value], row, mark, c=color, **look)  # type: ignore[arg-type]
     strip.set_ylim(-0.5, len(shares) - 0.5)
     strip.set_yticks([(len(shares) - 1) / 2], ["diverged"], size="small")
     strip.tick_params(which="both", length=0, labelbottom=False)
@@ -164,18 +164,18 @@ def _together(estimates: list[Estimate]) -> Estimate:
     return Estimate(means, widths, len(estimates))
 
 
-def _points(axes: "Axes", line: Line, offset: float, found: Estimate, colours: list[str]) -> None:
+def _points(axes: "Axes", line: Line, offset: float, found: Estimate, colors: list[str]) -> None:
     """Draw means with error bars. `offset`, from 0 to 1, keeps different lines' points apart."""
     scale = 100 if is_fraction(line.metric) else 1
     reach = np.nan_to_num(scale * np.abs(possible_range(line.metric, found) - found.mean))
-    for place, colour in enumerate(colours):
+    for place, color in enumerate(colors):
         axes.errorbar(
             place + (offset - 0.5) / 2,
             scale * found.mean[place],
             reach[:, [place]],
             fmt="o" if line.dashes == "-" else "s",
             capsize=4 if reach[:, place].any() else 0,
-            color=colour,
+            color=color,
             label=line.label if line.label and not place else None,
         )
 

@@ -8,7 +8,7 @@ from regexp.analysis.results import Results
 from regexp.analysis.selection import describe_shown, to_show
 from regexp.report.panels.base import Panel
 from regexp.report.panels.lines import scale_x
-from regexp.report.style import SPLIT_COLOURS
+from regexp.report.style import SPLIT_COLORS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,10 +42,10 @@ class ValidationCurve(Panel):
 
         runs, size = _one_seed(results).done.sort_values(self.x), rcParams["lines.markersize"]
         for metric, (split, name) in CURVES.items():
-            axes.plot(runs[self.x], runs[metric], "o-", color=SPLIT_COLOURS[split], label=name)
+            axes.plot(runs[self.x], runs[metric], "o-", color=SPLIT_COLORS[split], label=name)
         for row, (metric, (marker, name)) in enumerate(CHOICES.items()):
             value, loss = runs.nsmallest(1, metric)[[self.x, metric]].iloc[0]
-            color = SPLIT_COLOURS[CURVES[metric][0]]
+            color = SPLIT_COLORS[CURVES[metric][0]]
             axes.plot(value, loss, marker, c=color, ms=2.6 * size, mfc="none", mew=size / 2.5)
             text = f"{name}: {labeler.key(self.x)} = {number(float(value))}"
             axes.text(0.98, 0.1 - 0.075 * row, text, c=color, ha="right", transform=axes.transAxes)
