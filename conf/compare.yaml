@@ -45,7 +45,7 @@ sweep:
   when:
     optimizer=adam: [optimizer.lr=5e-3]
     model=mlp: ["model.hidden=[64]", trainer.steps=100, trainer.batch_size=128]
-    dataset=table model=mlp: ["model.hidden=[32,32]"]
+    dataset=table model=mlp: ["model.hidden=[32,32]", model.clip=3]
     model=mlp optimizer=adam: [optimizer.lr=1e-2]
     dataset=mnist budget=quick: [dataset.train_size=5000, trainer.batch_size=100, trainer.steps=750]
     dataset=mnist budget=quick optimizer=adam: [optimizer.lr=3e-3]

@@ -349,6 +349,18 @@ def test_the_method_with_no_hidden_layers_delivers_ridge_regression():
     assert predicted == pytest.approx(ridge.predict(standardized), abs=2e-3)
 
 
+def test_outliers_are_clipped_unless_the_features_are_not_standardized():
+    table("t.csv", 60, signal=3)
+    for words, clip in (([], 3), (["dataset.standardize=false"], None)):
+        runs = Comparison(request(*words)).prepared.template.runs
+        assert {run.spec["model"]["clip"] for run in runs if run.spec["model"]["hidden"]} == {clip}
+    words = ["dataset=table", "dataset.path=t.csv", "dataset.target=y", "trainer.epochs=2"]
+    model = regexp.load_model(regexp.train(*words, "model.clip=3", "probe=[]").name)
+    far, farther = (model.probabilities(pd.read_csv("t.csv")[:1].assign(x0=x)) for x in (1e3, 1e6))
+    assert 0.01 < far["yes"].item() < 0.99
+    assert far.to_numpy() == pytest.approx(farther.to_numpy(), abs=1e-4)
+
+
 def test_no_hidden_layers_takes_part_only_where_the_recipe_is_regexps_own():
     table("t.csv", 60, signal=3)
     for words, takes_part in (

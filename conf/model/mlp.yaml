@@ -6,3 +6,4 @@ bias: true
 batch_norm: none  # before or after the activation
 init: fan_in  # naive, xavier or he
 init_scale: 1.0
+clip: null  # if given, the inputs are squashed smoothly into ±clip

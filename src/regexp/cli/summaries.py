@@ -54,7 +54,9 @@ def print_outcome(output: Output) -> None:
     table = summary(output.results, evenly(groups, MAX_SUMMARY_ROWS), output.outline.labeler)
     print()
     _print_rows(list(table.columns), table.to_numpy().tolist(), len(groups))
-    print(f"Means over seeds ± 95% intervals. {caveat(output.results, SUMMARY_METRICS)}".strip())
+    if output.results.done["seed"].nunique() > 1:
+        omitted = caveat(output.results, SUMMARY_METRICS)
+        print(f"Means over seeds ± 95% intervals. {omitted}".strip())
     if diverged := int((output.results.runs["status"] == "diverged").sum()):
         print(f"{counted(diverged, 'run')} diverged, and are in no mean. Try a lower optimizer.lr.")
     if output.findings and not output.results.is_smoke:

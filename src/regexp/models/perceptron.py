@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from regexp.models.base import StackableModel
 from regexp.stack.dense import dense
-from regexp.stack.fields import Count, NonNegative
+from regexp.stack.fields import Count, NonNegative, Positive
 from regexp.stack.network import ForwardHooks, Network, State
 from regexp.stack.parameters import Parameters
 from regexp.stack.streams import Streams
@@ -39,6 +39,8 @@ class Perceptron(StackableModel):
     batch_norm: Literal["none", "before", "after"] = "none"
     init: Literal["fan_in", "naive", "xavier", "he"] = "fan_in"
     init_scale: NonNegative = 1.0
+    clip: Positive | None = None
+    """Squashes the inputs smoothly into ±clip, so that an outlier cannot dominate a prediction."""
 
     def init_bound(self, fan_in: int, fan_out: int) -> float:
         """Returns the bound of the initialization, U(-bound, bound)."""
@@ -79,6 +81,10 @@ class _Layers(Network):
         self.parameters = Parameters(
             {name: tensor.expand(members, *tensor.shape[1:]) for name, tensor in start.items()}
         )
+
+    def preprocess(self, x: Tensor) -> Tensor:
+        clip = self._model.clip
+        return x if clip is None else x * (1 + (x / clip).square()).rsqrt()
 
     def forward(self, x: Tensor, hooks: ForwardHooks, training: bool) -> Tensor:
         model, last, named = self._model, len(self._model.hidden), self.parameters.named

@@ -35,9 +35,8 @@ class Signal(Probe):
             learner.parameters.flat.copy_(initial)
             with torch.enable_grad():
                 # In evaluation mode, batch norm would use the statistics of the trained weights.
-                outputs = learner.network.forward(
-                    learner.task.standardize(x), ForwardHooks(hidden=keep), training=True
-                )
+                inputs = learner.network.preprocess(learner.task.standardize(x))
+                outputs = learner.network.forward(inputs, ForwardHooks(hidden=keep), training=True)
                 loss = learner.example_losses(outputs, y).sum()
                 gradients = torch.autograd.grad(loss, activations)
         signal, gradient = (

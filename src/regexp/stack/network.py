@@ -33,6 +33,10 @@ class Network(ABC):
 
     parameters: Parameters
 
+    def preprocess(self, x: Tensor) -> Tensor:
+        """Changes the standardized inputs, before any noise is added to them."""
+        return x
+
     @abstractmethod
     def forward(self, x: Tensor, hooks: ForwardHooks, training: bool) -> Tensor:
         """Maps inputs [member or 1, example, ...] to outputs [member, example, output]."""

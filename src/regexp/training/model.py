@@ -110,7 +110,8 @@ class Model:
             activation if on_activations else None,
             residual if on_branches else None,
         )
-        outputs = self._run(activation(0, self.task.standardize(x), "input"), hooks, training)
+        x = self.network.preprocess(self.task.standardize(x))
+        outputs = self._run(activation(0, x, "input"), hooks, training)
         for name, regularizer in regularizers.items():
             outputs = regularizer.output(outputs, self.task.classifies, noise(name, draw))
         return outputs.to(self.streams.dtype)
@@ -123,8 +124,8 @@ class Model:
             activations.append(hidden)
             return hidden
 
-        hooks = ForwardHooks(hidden=keep)
-        return activations, self.network.forward(self.task.standardize(x), hooks, training=False)
+        x = self.network.preprocess(self.task.standardize(x))
+        return activations, self.network.forward(x, ForwardHooks(hidden=keep), training=False)
 
     def _run(self, x: Tensor, hooks: ForwardHooks, training: bool) -> Tensor:
         if not self.in_bf16:

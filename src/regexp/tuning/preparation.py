@@ -43,6 +43,10 @@ class Preparation:
             )
         if not self.spec["dataset"]["val_size"]:  # Early stopping must still get its rows.
             self.request = requests.without(self.request, "dataset.val_size")
+        is_raw = self.spec["dataset"].get("standardize") is False
+        if is_raw and self.spec["model"].get("clip") and "model.clip" not in self._given:
+            # The recipe's limit is meant for standardized features, and would flatten others.
+            self.request = requests.fixing(self.request, {"model.clip": None})
         self.search = search_settings(request, self.spec, data)
         with importing_from(request.composer.config_dir):
             self.design = Design.chosen(self.spec, data, self.search, self._given)
