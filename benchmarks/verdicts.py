@@ -79,7 +79,7 @@ def main() -> None:
             found = outcome(kind(np.random.default_rng(repeat)), sys.argv[2:])
             rows.append({"table": kind.__name__, **found})
         means = pd.DataFrame(rows).groupby("table", sort=False).mean().round(3)
-        print(f"\nMeans over {repeat + 1} tables of each kind:\n{means}", flush=True)
+        print(f"\nMeans over {repeat + 1} tables of each kind:\n{means.to_string()}", flush=True)
 
 
 if __name__ == "__main__":

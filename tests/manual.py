@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.datasets import load_breast_cancer
 from support import ROOT, options, write
 
 import regexp
 from regexp.training.step import train_step
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
@@ -26,16 +27,13 @@ def blocks(page):
 
 def make_users_files():
     generator = np.random.default_rng(0)
-    rows = pd.DataFrame(
-        {"age": generator.integers(20, 80, 60), "ward": generator.choice(["a", "b"], 60)}
+    tumors = load_breast_cancer(as_frame=True).frame.rename(columns={"target": "benign"})
+    tumors.to_csv("tumors.csv", index=False)
+    tumors.drop(columns="benign").head(3).to_csv("new.csv", index=False)
+    pd.DataFrame({"age": generator.integers(20, 80, 60), "survived": np.arange(60) % 2}).to_csv(
+        "titanic.csv", index=False
     )
-    rows.assign(outcome=np.where(rows["age"] > 50, "ill", "well")).to_csv(
-        "patients.csv", index=False
-    )
-    rows.to_csv("new.csv", index=False)
-    for name in ("adult.data", "adult.test"):
-        pd.read_csv("patients.csv").to_csv(name, index=False, header=False)
-    np.savez("scans.npz", x=generator.random((20, 16, 16)), y=np.arange(20) % 2)
+    np.savez("digits.npz", x=generator.random((20, 8, 8)), y=np.arange(20) % 2)
     for index in range(20):
         (folder := Path("photos", "ab"[index % 2])).mkdir(parents=True, exist_ok=True)
         Image.fromarray(generator.integers(256, size=(40, 50, 3), dtype=np.uint8)).save(
@@ -52,11 +50,12 @@ def test_a_pages_examples_run(page, cli, monkeypatch):
         monkeypatch.setattr(
             regexp, name, partial(getattr(regexp, name), "budget=smoke"), raising=False
         )
+    names = {}
     for language, text in blocks(page):
         if named := re.search(r"^# (my_conf/\S+)$", text, re.MULTILINE):
             write(named[1], text)
         elif language == "python":
-            exec(text, {})
+            exec(text, names)
         for line in text.splitlines() if language == "sh" else ():
             program, *words = shlex.split(line.removeprefix("uv run "), comments=True)
             if program == "regexp":
@@ -70,8 +69,12 @@ def test_the_architecture_page_prints_the_step_as_it_is():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)$", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def drawn(arrays):
     results = replace(results, data=lambda _: (data, {"classes": ["0", "1"]}))
     axes = Figure().add_subplot()
     Boundary(kind="boundary").draw(axes, results, Labeler({}))
-    frame = Slider(key="lam").data(results, Labeler({}))["frames"][0]
+    frame = Slider(key="lam").sliders(results, Labeler({}))[0]["frames"][0]
     return np.concatenate(axes.collections[-1].allsegs[0]), np.concatenate(frame["boundary"])
 
 

@@ -358,6 +358,7 @@ def test_outliers_are_clipped_unless_the_features_are_not_standardized():
     model = regexp.load_model(regexp.train(*words, "model.clip=3", "probe=[]").name)
     far, farther = (model.probabilities(pd.read_csv("t.csv")[:1].assign(x0=x)) for x in (1e3, 1e6))
     assert 0.01 < far["yes"].item() < 0.99
+    assert far.to_numpy().sum() == pytest.approx(1, abs=1e-12)
     assert far.to_numpy() == pytest.approx(farther.to_numpy(), abs=1e-4)
 
 

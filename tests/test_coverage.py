@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy import stats
 from simulated import DRAWN, LATTICE, SHARED, judged, results_of
 
 from regexp.analysis import comparisons, statistics
@@ -122,6 +123,15 @@ def test_the_interval_covers_the_truth_and_luck_is_rarely_reproduced(kind):
     covered, reproduced = shares(kind, REPEATS)
     assert 0.92 <= covered <= 0.98
     assert reproduced <= 0.05
+
+
+def test_the_variances_of_the_seeds_and_of_the_test_set_add_up():
+    of_seeds, of_blocks = np.array([-1.0, 0, 1]), np.array([-2.0, -1, 0, 1, 2])
+    found = statistics.estimate_on_sample(of_seeds[:, None] + of_blocks)
+    # The two variances of the mean are 1 / 3 and 2.5 / 5, with 2 and 4 degrees of freedom.
+    variance = 1 / 3 + 1 / 2
+    freedom = variance**2 / ((1 / 3) ** 2 / 2 + (1 / 2) ** 2 / 4)
+    assert found.half_width == pytest.approx(stats.t.ppf(0.975, freedom) * variance**0.5)
 
 
 @pytest.mark.parametrize(

@@ -32,9 +32,10 @@ pytestmark = [
 
 
 @pytest.fixture
-def runs(tmp_path_factory):
+def runs(tmp_path_factory, worker_id):
     """A runs folder with the lecture and one sweep of a user's. The tests' processes share it."""
-    folder = tmp_path_factory.getbasetemp().parent / "page"
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "page"
     with FileLock(f"{folder}.lock"):
         if not (folder / "report" / "index.html").exists():
             slider = {"key": "optimizer.lr", "title": HOSTILE}

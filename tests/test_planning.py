@@ -195,7 +195,7 @@ def test_a_runs_command_trains_that_run():
         ("++trainer.epoch=1", "Did you mean trainer.epochs?"),
         ("+sede=1", "Did you mean seed?"),
         ("epochs=1", "Did you mean trainer.epochs?"),
-        ("regularizer=l2", "Did you mean regularizer?"),
+        ("regulariser=l2", "Did you mean regularizer?"),
         ("regularizer=l2 regularizer.l2.lambda=1", "Did you mean regularizer.l2.lam?"),
         ("regularizer=dropout regularizer.dropout.p=0.1", "Did you mean regularizer.dropout.rate?"),
         ("regularizer=dropuot", "Did you mean dropout?"),

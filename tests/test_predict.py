@@ -19,7 +19,7 @@ QUICK = ["trainer.epochs=2", "model.hidden=[3]", "probe=[]", "name=m"]
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
-    monkeypatch.setattr("regexp.report.output._figures", lambda *_: {})
+    monkeypatch.setattr("regexp.report.output.figure_files", lambda *_: {})
 
 
 def train(*words, frame=ROWS):

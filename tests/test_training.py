@@ -3,11 +3,12 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import IMAGES, PLANE, learner, specs, table_data, trained
+from support import IMAGES, PLANE, learner, plan, specs, table_data, trained
 from torch.nn import functional
 
 from regexp.backends import devices
 from regexp.errors import UsageError
+from regexp.execution.process_pool import suits_a_pool
 from regexp.stack.components import build
 from regexp.training import losses
 from regexp.training.evaluation import objective
@@ -151,3 +152,13 @@ def test_float64_stays_off_apples_gpu(monkeypatch):
     assert devices.choose_device("auto", needs_float64=True).type == "cpu"
     with pytest.raises(UsageError, match="float64"):
         devices.choose_device("mps", needs_float64=True)
+
+
+def test_small_convnets_get_a_process_each_unless_they_are_heavy_or_wait_for_others(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    line = f"{IMAGES} model=convnet trainer.epochs=1"
+    assert suits_a_pool(plan(f"{line} seed=0,1"), has_many_stacks=False)
+    assert not suits_a_pool(plan(line), has_many_stacks=False)
+    assert not suits_a_pool(plan(f"{line} seed=0,1 model.channels=[400,400,400,8,8,8]"), False)
+    arms = "sweep.arms={a:[],b:['trainer.init_from=a']}"
+    assert not suits_a_pool(plan(f"{line} {arms}"), has_many_stacks=False)

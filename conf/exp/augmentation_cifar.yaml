@@ -72,7 +72,12 @@ report:
           x: augmentation.crop.pad
           y: [test_error, crop_error]
           guides: [{label: no augmentation, where: {arm: none}, metric: test_error, below: true}]
-        - {<<: *strength, title: Turns, where: {arm: rotation}, x: augmentation.rotation.degrees, y: [test_error, rotation_error]}
+        - <<: *strength
+          title: Turns
+          where: {arm: rotation}
+          x: augmentation.rotation.degrees
+          y: [test_error, rotation_error]
+          guides: [{label: no augmentation, where: {arm: none}, metric: test_error, below: true, at: 0}]
     kinds:
       title: Each kind of transform against no augmentation
       shows: >-

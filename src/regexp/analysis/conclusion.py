@@ -99,7 +99,9 @@ def _recommendation(verdicts: Verdicts) -> str:
 def _on_references(verdicts: Verdicts) -> str:
     row = verdicts.row_of_the_recommended
     gains = {name: verdicts.gain(name, over=row) for name in (LINEAR, BOOSTING)}
-    if not (ahead := [name for name, gain in gains.items() if gain.mean > 0]):
+    # A lead that is neither clear nor large enough to matter is not worth a sentence.
+    ahead = [name for name, gain in gains.items() if gain.low > 0 or gain.mean > verdicts.tolerance]
+    if not ahead:
         return ""
     name = max(ahead, key=lambda each: gains[each].mean)
     how = "wins" if gains[name].low > 0 else "may be better"

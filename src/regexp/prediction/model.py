@@ -55,7 +55,9 @@ class TrainedModel:
         if not self.classes:
             raise UsageError("This is a regression, which has no classes. Use predict.")
         index = rows.index if isinstance(rows, pd.DataFrame) else None
-        return pd.DataFrame(self.outputs(rows, method, draws).mean(0), index, self._labels.tolist())
+        mean = self.outputs(rows, method, draws).mean(0, dtype=float)
+        # Sums in single precision miss 1 by enough for scikit-learn's metrics to complain.
+        return pd.DataFrame(mean / mean.sum(1, keepdims=True), index, self._labels.tolist())
 
     def uncertainty(self, rows: Any, method: DropoutMode | None = None, draws: int = 100) -> Any:
         """Returns the entropy of the prediction, or a regression's spread over draws and members.

@@ -70,7 +70,7 @@ class Layout:
                 files[ending] = file.getvalue()
         panels = figure.axes[: len(self.copies)]
         width, height = figure.get_size_inches().tolist()
-        description = " ".join(dict.fromkeys(filter(None, map(_describe, panels))))
+        description = _describe(figure, panels)
         images = (np.asarray(image.get_array()) for axes in panels for image in axes.images)
         has_images = any(image.dtype == np.uint8 for image in images)
         return Picture(files, (width, height), body, description, has_images)
@@ -187,7 +187,14 @@ def _arrange(
     figure.set_layout_engine(None)
 
 
-def _describe(axes: "Axes") -> str:
+def _describe(figure: "Figure", panels: Sequence["Axes"]) -> str:
+    legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in panels))]
+    names = dict.fromkeys(text.get_text() for legend in legends for text in legend.get_texts())
+    drawn = f"It draws {'; '.join(names)}." if names else ""
+    return " ".join(filter(None, [*dict.fromkeys(map(_describe_panel, panels)), drawn]))
+
+
+def _describe_panel(axes: "Axes") -> str:
     title, x, y = (
         " ".join(text.split()) for text in (axes.get_title(), axes.get_xlabel(), axes.get_ylabel())
     )

@@ -110,7 +110,7 @@ STYLES: dict[str, Style] = {
     "paper": Style((2.6, 2.25), 7.5, dpi=300, shows_title=False, max_inches=7, pdf_font_type=42),
 }
 # One panel fills a slide of 1920 by 1080 pixels.
-SINGLE_PANEL = Style((12.8, 7.2), 22, dpi=150, shows_title=False, max_inches=13, shape="single")
+SINGLE_PANEL = Style((12.8, 7.2), 18, dpi=150, shows_title=False, max_inches=13, shape="single")
 # On a screen that is 320 pixels wide, the smallest of this text is still over 9 pixels high.
 PHONE = Style(
     (4.2, 3.6), 13, dpi=130, shows_title=False, max_inches=5, shows_footer=False, shape="column"
