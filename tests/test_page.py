@@ -72,24 +72,20 @@ def test_every_experiment_has_whole_reference_results_on_real_data_and_they_are_
     assert sum(path.stat().st_size for path in shipped_folder().glob("*/*")) < 10e6
 
 
-@pytest.mark.slow
-def test_own_runs_take_the_references_place_but_smoke_runs_and_trials_do_not(cli):
-    shutil.copytree(shipped_folder() / "ridge-quick", "shipped/ridge-quick")
-    regexp.train("+exp=ridge", "budget=smoke", "report.figures={}")
-    regexp.train("+exp=ridge", "arms=[l2]", "seed=0", "trainer.epochs=5")
+def test_own_runs_take_the_references_place_but_not_smoke_runs_trials_or_other_claims(cli):
+    train_tiny("reference_dir=shipped", "runs_dir=elsewhere")
+    train_tiny("budget=smoke")
+    train_tiny("seed=1")
+    train_tiny("report.summary=Outdated")
     assert "0 experiments from your runs, 1 from the reference" in cli("report")
     written = Path("runs/report/index.html").stat().st_mtime_ns
     cli("report")
     assert Path("runs/report/index.html").stat().st_mtime_ns == written
-    write("mine/exp/ridge.yaml", "# @package _global_\ntrainer: {epochs: 1}")
-    regexp.train("+exp=ridge", "reference_dir=packed", config_dir="mine")
+    train_tiny("reference_dir=packed")
     assert "1 experiments from your runs, 0 from the reference" in cli("report")
-    assert "Reference results" not in sections()["ridge"]
-    assert (
-        load_reference(Path("packed/ridge-quick"))
-        .table()
-        .equals(regexp.load_results("ridge-quick"))
-    )
+    assert "Reference results" not in sections()["tiny"]
+    packed = load_reference(Path("packed/tiny-quick"))
+    assert packed.table().equals(regexp.load_results("tiny-quick"))
 
 
 def test_quick_and_full_size_results_share_a_section(cli):

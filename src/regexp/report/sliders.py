@@ -78,8 +78,9 @@ def _planes(parts: list[Results], labeler: Labeler) -> Json:
         return {}
     datasets = {part.first().data: _plane_data(part) for part in parts}
     errors = {
-        labeler.key(metric): [part.first().metrics[metric] or 0.0 for part in parts]
+        labeler.key(metric): [float(value or 0) for value in values]
         for metric in ("train_error", "test_error")
+        if None not in (values := [part.first().metrics.get(metric) for part in parts])
     }
     features = parts[0].first_data()[1].get("features", ["x₁", "x₂"])
     return {

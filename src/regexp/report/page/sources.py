@@ -9,6 +9,7 @@ from regexp.analysis.results import FULL_SIZE, Results
 from regexp.errors import RegexpError
 from regexp.report.output import Output, write_output
 from regexp.report.reference import load_reference
+from regexp.store import records
 from regexp.store.records import Manifest
 from regexp.store.reference import shipped_folder
 from regexp.store.store import Store
@@ -38,21 +39,22 @@ class Source:
 def candidates(store: Store, manifests: Mapping[str, Manifest]) -> list[Sequence[Source]]:
     """Lists what could stand for each experiment at each size, with the first choice first.
 
-    The user's runs take the reference's place only once all of them have ended.
+    The user's runs take the reference's place only once all of them have ended, and only if they
+    are of the experiment as it is today, with the same figures and claims.
     """
     ranked: dict[tuple[str | None, bool], list[Source]] = defaultdict(list)
-    for folder in sorted(path.parent for path in shipped_folder().glob("*/manifest.json")):
-        experiment, _, budget = folder.name.rpartition("-")
-        ranked[experiment, budget in FULL_SIZE].insert(0, Source(folder.name, folder))
-    shipped = {experiment for experiment, _ in ranked}
-    own = [
-        manifest
-        for manifest in manifests.values()
-        if manifest.experiment in shipped and manifest.budget in BUDGETS and not manifest.is_trial
-    ]
+    reports = []
+    for path in sorted(shipped_folder().glob("*/manifest.json")):
+        shipped = records.loads(Manifest, path.read_bytes(), path)
+        ranked[_place(shipped)].insert(0, Source(shipped.name, path.parent))
+        reports.append((shipped.experiment, shipped.report))
+    own = [each for each in manifests.values() if each.budget in BUDGETS and not each.is_trial]
     for manifest in sorted(own, key=lambda each: BUDGETS.index(each.budget)):
-        if all(map(store.is_finished, manifest.run_ids)):
-            ranked[manifest.experiment, manifest.budget in FULL_SIZE].insert(
-                0, Source(manifest.name)
-            )
+        is_current = (manifest.experiment, manifest.report) in reports
+        if is_current and all(map(store.is_finished, manifest.run_ids)):
+            ranked[_place(manifest)].insert(0, Source(manifest.name))
     return list(ranked.values())
+
+
+def _place(manifest: Manifest) -> tuple[str | None, bool]:
+    return manifest.experiment, manifest.budget in FULL_SIZE
