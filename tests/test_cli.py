@@ -25,6 +25,7 @@ CONTRACT = (
 
 
 @pytest.mark.parametrize("experiment", options("exp"))
+@pytest.mark.slow
 def test_every_experiment_draws_its_figures_at_the_smoke_budget(cli, experiment):
     printed = cli(f"train +exp={experiment} budget=smoke")
     folder = Path("runs", f"{experiment}-smoke")

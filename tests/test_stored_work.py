@@ -227,9 +227,9 @@ def test_a_merge_does_not_put_a_failure_in_the_place_of_a_result(monkeypatch):
 
 def test_a_stored_dataframe_that_is_cut_short_is_written_again():
     frame = pd.DataFrame({"x": [1, 2]})
-    path = save_frame(frame, "runs")
+    path = save_frame(frame, "runs", targets=[])
     path.write_bytes(path.read_bytes()[:-9])
-    pd.testing.assert_frame_equal(pd.read_parquet(save_frame(frame, "runs")), frame)
+    pd.testing.assert_frame_equal(pd.read_parquet(save_frame(frame, "runs", targets=[])), frame)
 
 
 def test_cleaning_spares_an_experiment_that_was_moved_into_another_folder(cli):

@@ -56,7 +56,7 @@ report:
     erm_short: ERM, 5 epochs
     mixup_short: mixup, 5 epochs
     dataset.label_noise=0: ""
-    dataset.label_noise=0.2: 20% random labels
+    dataset.label_noise=0.2: noisy
     test_loss: test NLL
     convnet: small convnet
     preact_resnet18: PreAct ResNet-18
@@ -69,7 +69,7 @@ report:
         the test error is lower on all four data sets.
       single_panels: true
       width: 1.1
-      note: Lines are means over the seeds.
+      note: Lines are means over the seeds. Noisy data has 20% random labels.
       panels:
         - &curves
           kind: curves
@@ -93,6 +93,7 @@ report:
       rows: &rows [[dataset, dataset.label_noise], model]
       columns: &columns {ERM: {arm: erm}, mixup: {arm: mixup}}
       metrics: [test_error]
+      note: &noisy In the noisy rows, 20% of the training labels are random.
       source: Zhang et al.
       recipe: theirs train on all 50,000 images for 200 epochs, and give the median of the last ten epochs
       published:
@@ -102,7 +103,7 @@ report:
         - {row: [cifar100, 0, preact_resnet18], values: [25.6, 21.1]}
         - {row: [cifar100, 0, wide_resnet], values: [19.4, 17.5]}
         - {row: [cifar100, 0, densenet], values: [19.0, 16.8]}
-    confidence: {rows: *rows, columns: *columns, metrics: [test_loss, test_ece]}
+    confidence: {rows: *rows, columns: *columns, metrics: [test_loss, test_ece], note: *noisy}
   claims:
     - &lower_error
       claim: Mixup lowers the test error on CIFAR-10 and CIFAR-100

@@ -36,7 +36,8 @@ def as_markdown(table: pd.DataFrame, caption: str) -> str:
 def as_latex(table: pd.DataFrame, caption: str) -> str:
     """Writes a tabular that needs no package, with the caption as a comment above it."""
     header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in _rows(table))
-    columns = "l" * len(table.columns)
+    # The usual gaps between and around the columns would push a table into the margin.
+    columns = "@{}" + r"@{\hspace{0.7em}}".join("l" * len(table.columns)) + "@{}"
     lines = [f"% {' '.join(caption.split())}", rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
     return "\n".join([*lines, header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 

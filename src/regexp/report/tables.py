@@ -37,6 +37,8 @@ class Table:
     columns: dict[str, dict[str, Any]]
     """Each heading and the runs under it. Every metric has all of these."""
     metrics: list[str]
+    note: str = ""
+    """A sentence to add to the caption."""
     source: str = "published"
     reading: Reading = "first_hand"
     recipe: str = ""
@@ -88,7 +90,7 @@ class Table:
         metrics = ", ".join(map(labeler.axis, self.metrics))
         rows = self._our_rows(results)
         spread = ": mean ± 95% interval" if results.done["seed"].nunique() > 1 else ""
-        sentences = [f"{metrics[:1].upper()}{metrics[1:]}{spread}."]
+        sentences = [f"{metrics[:1].upper()}{metrics[1:]}{spread}.", self.note]
         sentences.append(caveat(results, self.metrics))
         trained: dict[str, list[str]] = {}
         for values, parts in rows:
