@@ -117,6 +117,15 @@ def test_a_notebook_shows_the_table_and_the_figures_with_text_as_text():
     assert base64.b64decode(image["src"].partition(",")[2]) == found.figures[0].read_bytes()
 
 
+def test_a_picture_of_one_run_passes_over_derived_rows():
+    panels = [{"kind": "boundary"}, {"kind": "curves", "y": ["train_loss"]}]
+    derive = [{"kind": "ensembles", "over": "optimizer.lr"}]
+    experiment = {"report": {"derive": derive, "figures": {"f": {"panels": panels}}}}
+    write("mine/exp/vote.yaml", f"# @package _global_\n{json.dumps(experiment)}")
+    words = ["+exp=vote", "trainer.epochs=2", "optimizer.lr=0.1,0.2", "+probe=predictions"]
+    assert [path.name for path in regexp.train(*words, config_dir="mine").figures] == ["f.png"]
+
+
 def test_an_ensemble_that_lacks_a_member_settles_no_claim():
     results = results_of({("a", 1): [1, 1], ("a", 2): [1, None]})
     runs = outline_of({"derive": [{"kind": "ensembles", "over": "lam"}]}).completed(results).runs

@@ -169,7 +169,8 @@ def test_four_commands_at_once_train_each_run_once():
     for process in processes:
         process.join(120)
     assert [process.exitcode for process in processes] == [0] * 4
-    assert len(Path("steps").read_text()) == 4 * 140
+    # Each command also takes one step while it plans, to see which files the component reads.
+    assert len(Path("steps").read_text()) == 4 * 140 + len(processes)
     tables = {path.read_text().partition("\nruns ")[2] for path in Path().glob("*.log")}
     assert len(tables) == 1
     assert "±" in tables.pop()

@@ -107,4 +107,6 @@ def evenly(items: list[Any], most: int) -> list[Any]:
 
 
 def first_has(results: Results, *names: str) -> bool:
-    return not results.done.empty and all(name in results.first_arrays() for name in names)
+    # A derived row, such as an ensemble's, has no id and no arrays.
+    has_runs = not results.done.empty and "" not in set(results.done["id"])
+    return has_runs and all(name in results.first_arrays() for name in names)
