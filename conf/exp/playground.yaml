@@ -57,9 +57,9 @@ report:
         - {kind: boundary, title: No penalty, where: {arm: none}, ticks: false}
         - {kind: boundary, title: L2, where: &strong_l2 {arm: l2, regularizer.l2.lam: 0.03}, each: [regularizer.l2.lam], ticks: false}
         - {kind: boundary, title: L1, where: &strong_l1 {arm: l1, regularizer.l1.lam: 0.03}, each: [regularizer.l1.lam], ticks: false}
-        - {kind: network, where: {arm: none}}
-        - {kind: network, where: *strong_l2}
-        - {kind: network, where: *strong_l1}
+        - {kind: network, title: The weights with no penalty, where: {arm: none}}
+        - {kind: network, title: The weights with L2, where: *strong_l2}
+        - {kind: network, title: The weights with L1, where: *strong_l1}
   sliders:
     - {title: L2, key: regularizer.l2.lam, where: {arm: l2}, start: 0.03}
     - {title: L1, key: regularizer.l1.lam, where: {arm: l1}, start: 0.03}

@@ -106,6 +106,8 @@ class Layout:
         legend, legend_rows = add_legends(figure, letters, outside=style.shape == "column")
         legend_height = legend_rows * 1.5 * line
         height = self._height(columns, style, footer_height, legend_height)
+        if style.shape == "column":
+            height = max(height, len(figure.axes) // columns * _height_for_names(figure, line))
         figure.set_figheight(height)
         add_color_bar(figure, underneath=style.shape == "column")
 
@@ -172,6 +174,13 @@ def _fit_labels(axes: "Axes", letters: int) -> None:
     axes.set_title(_wrapped(axes.get_title().replace("\n", " "), letters - margin))
     axes.set_xlabel(_wrapped(axes.get_xlabel(), letters - margin + 2 * (not margin)))
     axes.set_ylabel(_wrapped(axes.get_ylabel(), int(0.7 * letters)))
+
+
+def _height_for_names(figure: "Figure", line: float) -> float:
+    """Returns the height at which a panel's names of bars, broken into lines, do not overlap."""
+    names = [[label.get_text() for label in axes.get_yticklabels()] for axes in figure.axes]
+    lines = [len(own) * (1 + max(name.count("\n") for name in own)) for own in names if own]
+    return (1.3 * max(lines, default=0) + 5) * line
 
 
 def _arrange(
