@@ -27,3 +27,9 @@ def as_text(value: Any) -> str:
 def quoted(text: str) -> str:
     escaped = re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + ("\\'" if m[2] else ""), text)
     return f"'{escaped}'"
+
+
+def overrides_in(command: str) -> list[str]:
+    """Returns the overrides of a stored command line, such as `regexp train seed=1`."""
+    words = shlex.split(command)[2:]
+    return words[: words.index("--config-dir")] if "--config-dir" in words else words

@@ -80,6 +80,7 @@ class Claim:
                 published=published,
                 metric=finding.metric,
                 measured=finding.measured,
+                is_judged=finding.is_judged,
                 source=self.source,
                 control=control,
                 control_verdict=control_verdict,

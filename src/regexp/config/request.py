@@ -13,6 +13,7 @@ from regexp.checking import checked
 from regexp.config.composer import COMPONENT_GROUPS, Composer, Config
 from regexp.config.overrides import Origin, Override, parse
 from regexp.errors import UsageError
+from regexp.quoting import overrides_in
 from regexp.report.style import StyleName
 from regexp.store.store import RESERVED_NAMES, Store
 
@@ -102,8 +103,7 @@ def _with_stored_settings(composer: Composer, arguments: Sequence[str]) -> Seque
     if "from" not in keys or composer.root != "train":
         return arguments
     store = Store(keys.get("runs_dir") or composer.compose([])["runs_dir"])
-    words = shlex.split(store.model_runs(keys["from"])[0].command)[2:]
-    own = words[: words.index("--config-dir")] if "--config-dir" in words else words
+    own = overrides_in(store.model_runs(keys["from"])[0].command)
     return [*own, *(word for word in arguments if not word.startswith("from="))]
 
 

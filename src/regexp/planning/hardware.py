@@ -51,15 +51,16 @@ class Hardware:
     def is_light(self, spec: Settings) -> bool:
         """Says whether a run takes so little memory that each core can train one."""
         summary = self._data.summary(spec)
-        batch = min(spec["trainer"]["batch_size"] or math.inf, summary.examples)
-        has_small_batches = batch * math.prod(summary.input_shape) <= MAX_LIGHT_BATCH_VALUES
-        return has_small_batches and self.parameter_count(spec) <= MAX_LIGHT_PARAMETERS
+        values = _batch_size(spec, summary) * math.prod(summary.input_shape)
+        return (
+            values <= MAX_LIGHT_BATCH_VALUES and self.parameter_count(spec) <= MAX_LIGHT_PARAMETERS
+        )
 
     def _is_small(self, specs: Sequence[Settings]) -> bool:
         """Says whether a GPU would spend longer on starting operations than a CPU on doing them."""
         for spec in specs:
             summary, parameters = self._data.summary(spec), self.parameter_count(spec)
-            batch = min(spec["trainer"]["batch_size"] or math.inf, summary.examples)
+            batch = _batch_size(spec, summary)
             stacks = is_stackable(spec["model"])
             members = min(len(specs), MAX_MEMBERS["cpu"]) if stacks else 1
             # A module may use each weight at every pixel or time step.
@@ -100,6 +101,10 @@ class Hardware:
                 f"takes about {needed / 2**30:,.0f} GB, more than this machine has. "
                 "Make it smaller."
             )
+
+
+def _batch_size(spec: Settings, summary: DataSummary) -> int:
+    return int(min(spec["trainer"]["batch_size"] or math.inf, summary.examples))
 
 
 def _is_a_size(value: object) -> bool:

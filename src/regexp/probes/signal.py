@@ -35,7 +35,7 @@ class Signal(Probe):
             learner.parameters.flat.copy_(initial)
             with torch.enable_grad():
                 # In evaluation mode, batch norm would use the statistics of the trained weights.
-                inputs = learner.network.preprocess(learner.task.standardize(x))
+                inputs = learner.model.inputs(x)
                 outputs = learner.network.forward(inputs, ForwardHooks(hidden=keep), training=True)
                 loss = learner.example_losses(outputs, y).sum()
                 gradients = torch.autograd.grad(loss, activations)

@@ -177,7 +177,7 @@ def _fit_labels(axes: "Axes", letters: int) -> None:
 
 
 def _height_for_names(figure: "Figure", line: float) -> float:
-    """Returns the height at which a panel's names of bars, broken into lines, do not overlap."""
+    """Returns how many inches high a panel must be so that its y-axis labels do not overlap."""
     names = [[label.get_text() for label in axes.get_yticklabels()] for axes in figure.axes]
     lines = [len(own) * (1 + max(name.count("\n") for name in own)) for own in names if own]
     return (1.3 * max(lines, default=0) + 5) * line

@@ -110,11 +110,14 @@ class Model:
             activation if on_activations else None,
             residual if on_branches else None,
         )
-        x = self.network.preprocess(self.task.standardize(x))
-        outputs = self._run(activation(0, x, "input"), hooks, training)
+        outputs = self._run(activation(0, self.inputs(x), "input"), hooks, training)
         for name, regularizer in regularizers.items():
             outputs = regularizer.output(outputs, self.task.classifies, noise(name, draw))
         return outputs.to(self.streams.dtype)
+
+    def inputs(self, x: Tensor) -> Tensor:
+        """Returns the examples as the first layer gets them, before any noise is added."""
+        return self.network.preprocess(self.task.standardize(x))
 
     def hidden_activations(self, x: Tensor) -> tuple[list[Tensor], Tensor]:
         """Returns the activations [member, example, ...] of a clean pass, and its outputs."""
@@ -124,8 +127,8 @@ class Model:
             activations.append(hidden)
             return hidden
 
-        x = self.network.preprocess(self.task.standardize(x))
-        return activations, self.network.forward(x, ForwardHooks(hidden=keep), training=False)
+        hooks = ForwardHooks(hidden=keep)
+        return activations, self.network.forward(self.inputs(x), hooks, training=False)
 
     def _run(self, x: Tensor, hooks: ForwardHooks, training: bool) -> Tensor:
         if not self.in_bf16:

@@ -43,7 +43,6 @@ def section_of(source: Source, store: Store, style: str, footer: bool) -> Sectio
         "question": outline.question,
         "summary": summary,
         "formulas": [formula(each) for each in formulas if each],
-        "is_reference": results.is_reference,
         "is_full_size": manifest.budget in FULL_SIZE,
         "is_whole": is_whole,
         "command": manifest.command,
@@ -80,12 +79,11 @@ def _tables(output: Output) -> list[dict[str, Any]]:
         tables["ranking"] = outline.ranking.readable(results), RANKING_NOTE
     return [
         {
-            "file": f"{name}.csv",
             "headings": list(table),
             "rows": table.to_numpy().tolist(),
             "caption": _for_readers(caption),
         }
-        for name, (table, caption) in tables.items()
+        for table, caption in tables.values()
         if len(table)
     ]
 

@@ -1,9 +1,9 @@
 """Names the user's own work by what sets it apart: the file and the target, or the overrides."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
+from regexp.quoting import overrides_in
 from regexp.report.output import Output
 
 OUTPUT_KEYS = ("+exp", "name", "style", "footer", "runs_dir", "reference_dir")
@@ -13,8 +13,7 @@ DATA_KEYS = ("dataset", "dataset.path", "dataset.target")
 def own_title(output: Output) -> dict[str, Any]:
     """Returns the title, and the overrides that the title does not already tell of."""
     manifest, data = output.results.manifest, _own_data(output)
-    words = shlex.split(manifest.command)[2:]
-    words = words[: words.index("--config-dir")] if "--config-dir" in words else words
+    words = overrides_in(manifest.command)
     told = (*OUTPUT_KEYS, *(DATA_KEYS if data else ()))
     overrides = [word for word in words if word.partition("=")[0] not in told]
     # A shipped title states a result, which other runs need not share.
