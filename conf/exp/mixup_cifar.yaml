@@ -69,7 +69,7 @@ report:
         the test error is lower on all four data sets.
       single_panels: true
       width: 1.1
-      note: Lines are means over the seeds. Noisy data has 20% random labels.
+      note: Values are means over the seeds.
       panels:
         - &curves
           kind: curves
@@ -86,8 +86,8 @@ report:
           bars:
             - {label: CIFAR-10, where: {dataset: cifar10, dataset.label_noise: 0}, of: &mixup {arm: mixup}, method: mixup}
             - {label: CIFAR-100, where: {dataset: cifar100, dataset.label_noise: 0}, of: *mixup, method: mixup}
-            - {label: "CIFAR-10, noisy", where: {dataset: cifar10, dataset.label_noise: 0.2}, of: *mixup, method: mixup}
-            - {label: "CIFAR-100, noisy", where: {dataset: cifar100, dataset.label_noise: 0.2}, of: *mixup, method: mixup}
+            - {label: "CIFAR-10,\n20% random labels", where: {dataset: cifar10, dataset.label_noise: 0.2}, of: *mixup, method: mixup}
+            - {label: "CIFAR-100,\n20% random labels", where: {dataset: cifar100, dataset.label_noise: 0.2}, of: *mixup, method: mixup}
   tables:
     mixup:
       rows: &rows [[dataset, dataset.label_noise], model]
