@@ -164,3 +164,20 @@ def test_the_time_left_allows_for_a_resume_and_for_stacks_that_train_elsewhere(m
     for now[0] in (10.001, 70):  # a quick step, then a minute of compiling
         found.progress(stacks[0], 0.75)
     assert found.seconds_left() == pytest.approx(10, abs=0.01)
+
+
+def test_a_repeated_command_imports_no_torch_and_notices_a_lost_run(cli):
+    line = "train trainer.epochs=1 seed=0,1 name=r"
+    first = cli(line)
+    script = (
+        f"import sys, regexp.cli.main as m; m.main({line.split()}); print('torch' in sys.modules)"
+    )
+    again = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert again.startswith("r: 2 runs, 2 already done, 0 to train.")
+    assert again.endswith(first[first.index("\n\n") :] + "False\n")
+
+    shutil.rmtree(next(Path("runs/store/runs").iterdir()))
+    assert "1 already done, 1 to train" in cli(line)
+    cli("train trainer.epochs=2 name=r")
+    assert "Device:" in cli(line)
+    assert len(pd.read_csv("runs/r/results.csv")) == 2

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import IMAGES, PLANE, learner, plan, specs, table_data, trained
+from support import IMAGES, PLANE, SHORT, learner, plan, specs, table_data, trained
 from torch.nn import functional
 
 from regexp.backends import devices
@@ -162,3 +162,15 @@ def test_small_convnets_get_a_process_each_unless_they_are_heavy_or_wait_for_oth
     assert not suits_a_pool(plan(f"{line} seed=0,1 model.channels=[400,400,400,8,8,8]"), False)
     arms = "sweep.arms={a:[],b:['trainer.init_from=a']}"
     assert not suits_a_pool(plan(f"{line} {arms}"), has_many_stacks=False)
+
+
+def test_a_large_training_set_is_sampled_along_the_curve_but_not_at_its_end(monkeypatch):
+    line = f"{PLANE} {SHORT} model.hidden=[4] trainer.evaluations=3"
+    _, whole = trained(line)
+    monkeypatch.setattr("regexp.training.evaluation.SAMPLE_SIZE", 12)
+    _, sampled = trained(line)
+    assert (sampled.curves["train_loss"] != whole.curves["train_loss"]).tolist() == [
+        [True, True, False]
+    ]
+    assert torch.equal(sampled.curves["val_loss"], whole.curves["val_loss"])
+    assert sampled.metrics["train_loss"] == whole.metrics["train_loss"]

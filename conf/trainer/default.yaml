@@ -17,3 +17,4 @@ memory_gb: 1.0  # the most that a stack of several runs may take
 checkpoint_seconds: 60
 capture: true  # on CUDA, replay the step as a graph
 compile: false  # and compile it first, which pays if training takes minutes
+fuse: auto  # on a CPU, train small dense networks with a compiled kernel; auto: if there is enough work

@@ -19,6 +19,7 @@ METRICS = (
     *("test_loss", "test_error", "seconds"),
 )
 NOT_RUN = "not run"
+TEXTS: dict[str, type] = {"id": str, "arm": str}
 FULL_SIZE = ("gpu", "paper")
 """The budgets with the papers' networks and all of the data."""
 CHOSEN_BY = {"best": "val_loss", "best_error": "val_error"}
@@ -47,6 +48,10 @@ class Results:
     @cached_property
     def done(self) -> pd.DataFrame:
         return self.runs[self.runs["status"] == "done"]
+
+    @property
+    def _ended(self) -> pd.DataFrame:
+        return self.runs.loc[[run in self.records for run in self.runs["id"]]]
 
     @property
     def is_smoke(self) -> bool:
@@ -135,20 +140,24 @@ class Results:
 
     def table(self) -> pd.DataFrame:
         """Returns results.csv, which has a row for each run that has ended."""
-        ended = self.runs[self.runs["id"].isin(self.records)]
+        ended = self._ended
         measured = dict.fromkeys(name for run in ended["id"] for name in self.records[run].metrics)
         columns = ["id", "arm", "seed", "status", *self.setting_keys, *METRICS, *measured]
-        return ended[list(dict.fromkeys(columns))].reset_index(drop=True)
+        return (
+            ended[list(dict.fromkeys(columns))]
+            .reset_index(drop=True)
+            .astype(TEXTS | {"status": str})
+        )
 
     def curves(self) -> pd.DataFrame:
         """Returns curves.csv, which has a row for each run and evaluation."""
-        runs = self.runs[self.runs["id"].isin(self.records)]
+        runs = self._ended
         curves = [self.records[run].curves for run in runs["id"]]
         rows = np.repeat(np.arange(len(runs)), [len(curve.get("epoch", ())) for curve in curves])
         table = runs[["id", "arm", "seed", *self.setting_keys]].iloc[rows].reset_index(drop=True)
         for name in ("epoch", "train_loss", "train_error", "val_loss", "val_error"):
             table[name] = np.array([v for curve in curves for v in curve.get(name, ())], float)
-        return table.astype({"epoch": int})
+        return table.astype(TEXTS | {"epoch": int})
 
 
 Group = tuple[dict[str, Any], Results]
@@ -164,8 +173,11 @@ def table_of(manifest: Manifest, records: Mapping[str, Record]) -> pd.DataFrame:
         rows.append(dict.fromkeys(METRICS) | row | (record.metrics if record else {}))
         measured.update(record.metrics if record else ())
     table = pd.DataFrame(rows, columns=None if rows else ["id", "arm", "seed", "status", *METRICS])
+    # Claims and figures select rows thousands of times, which is slow with pandas' own strings.
+    texts = ["id", "arm", "status", *(manifest.entries[0].options if rows else ())]
+    kinds = dict.fromkeys(texts, object) | dict.fromkeys(measured, float)
     # The copy joins the columns, of which probes may add hundreds, into one array.
-    return with_derived(table.astype(dict.fromkeys(measured, float)).copy())
+    return with_derived(table.astype(kinds).copy())
 
 
 def with_derived(table: pd.DataFrame) -> pd.DataFrame:

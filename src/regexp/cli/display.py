@@ -24,3 +24,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for row in rows:
         table.add_row(*(Text(str(cell), VERDICT_STYLES.get(str(cell), "")) for cell in row))
     console().print(table)
+
+
+def print_rows(headings: list[str], rows: list[list[str]], total: int) -> None:
+    """Prints a table, and says so if it is a part of one with `total` rows."""
+    print_table(headings, rows)
+    if len(rows) < total:
+        print(f"These are {len(rows)} of {total:,} rows.")

@@ -19,13 +19,19 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     flags = parse_flags(parser, words, KEYS)
     composer = Composer(flags.config_dir)
     if show_config(composer, flags):
-        return
+        return None
     from regexp.config.request import read_requests
 
     requests = read_requests(composer, flags.overrides)
 
+    from regexp.cli.repeats import remember, repeated
+    from regexp.cli.summaries import print_outcome, print_repeated
+
+    if len(requests) == 1 and (output := repeated(requests[0])):
+        return print_repeated(output)
+
+    from regexp.cli.announcements import print_plan
     from regexp.cli.progress import ProgressDisplay
-    from regexp.cli.summaries import print_outcome, print_plan
     from regexp.execution.experiment import execute, raise_failures
     from regexp.planning.data_cache import DataCache
     from regexp.planning.plan import make_plan
@@ -35,5 +41,6 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
         print_plan(plan)
         if not plan.request.dry_run:
             outputs.append(execute(plan, ProgressDisplay()))
+            remember(plan)
             print_outcome(outputs[-1])
-    raise_failures([output.results for output in outputs])
+    return raise_failures([output.results for output in outputs])

@@ -1,7 +1,10 @@
 """A run's spec: its composed config with every component's settings checked and filled in."""
 
+import json
 import math
+import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, cast
 
 from omegaconf import OmegaConf
@@ -99,8 +102,18 @@ def spec_of(config: Config) -> Settings:
 
 
 def interpolated(config: Config) -> Config:
+    """Resolves `${...}`. OmegaConf is slow, so it sees only the groups that take part, once."""
+    texts = {group: json.dumps(settings) for group, settings in config.items()}
+    references = " ".join(re.findall(r'\$\{[^"]*', "".join(texts.values())))
+    involved = {g: config[g] for g, text in texts.items() if "${" in text or g in references}
+    return config | _resolved(json.dumps(involved))
+
+
+@lru_cache(maxsize=1024)
+def _resolved(text: str) -> Config:
     try:
-        return cast(Config, OmegaConf.to_container(OmegaConf.create(config), resolve=True))
+        config = OmegaConf.create(json.loads(text))
+        return cast(Config, OmegaConf.to_container(config, resolve=True))
     except OmegaConfBaseException as error:
         raise UsageError(f"{error.full_key}: {str(error).splitlines()[0]}.") from None
 

@@ -4,6 +4,7 @@ This process trains too. It hands a stack to any worker that is free, and itself
 a worker could not.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -28,7 +29,10 @@ from regexp.planning.runs import Stack
 from regexp.training.model import is_stackable
 
 MAX_PROCESSES = 8
+MIN_RUNS_OF_MANY_STACKS = 3000
 SECONDS_TO_SAVE = 5
+# Training keeps the memory that it frees, which loky would take for a leak.
+ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +49,7 @@ def suits_a_pool(plan: Plan, has_many_stacks: bool) -> bool:
     if {spec["trainer"]["init_from"] for spec in specs} & {run.id for run in plan.runs}:
         return False  # Some runs must wait for others.
     if is_stackable(specs[0]["model"]):
-        return has_many_stacks
+        return has_many_stacks or (plan.is_light and len(specs) >= MIN_RUNS_OF_MANY_STACKS)
     # A user's code may not be importable in another process.
     is_shipped = not any(map(own_components, specs))
     return is_shipped and plan.is_light and len(specs) >= min(cores, MAX_PROCESSES)
@@ -67,10 +71,7 @@ class _Dispatcher(Relay):
         self._plan, self._cores = plan, torch.get_num_threads()
         processes = min(self._cores, MAX_PROCESSES)
         self._threads, self._waiting = self._cores // processes, deque(plan.stacks)
-        # Ctrl-C reaches a worker only while it trains, and then makes it save.
-        self._pool = loky.get_reusable_executor(
-            processes - 1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-        )
+        self._pool = loky.get_reusable_executor(processes - 1, initializer=_set_up, env=ENVIRONMENT)
         self._busy: dict[Future[int], Stack | None] = {
             self._pool.submit(_get_ready): None for _ in range(min(processes, len(plan.stacks)) - 1)
         }
@@ -128,6 +129,11 @@ class _Dispatcher(Relay):
             self._busy[self._pool.submit(_train, worker, stack, data)] = stack
         except BrokenProcessPool:
             self._waiting.append(stack)
+
+
+def _set_up() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # While it trains, Ctrl-C makes a worker save.
+    gc.set_threshold(50_000)  # Steps make few cycles, and torch has many objects to search.
 
 
 def _get_ready() -> int:

@@ -83,8 +83,9 @@ class _Layers(Network):
         )
 
     def preprocess(self, x: Tensor) -> Tensor:
-        clip = self._model.clip
-        return x if clip is None else x * (1 + (x / clip).square()).rsqrt()
+        if (clip := self._model.clip) is None:
+            return x
+        return x * torch.addcmul(x.new_ones(()), x, x, value=clip**-2).rsqrt_()  # x / √(1 + x²/c²)
 
     def forward(self, x: Tensor, hooks: ForwardHooks, training: bool) -> Tensor:
         model, last, named = self._model, len(self._model.hidden), self.parameters.named

@@ -21,6 +21,9 @@ from regexp.training.model import is_stackable
 MIN_PARAMETERS_FOR_BF16 = 50_000  # Below this, casting costs more than it saves.
 MIN_PRODUCTS_FOR_A_GPU = 5e7  # A CPU takes a step with fewer in a few milliseconds.
 MAX_LIGHT_PARAMETERS, MAX_LIGHT_BATCH_VALUES = 1_000_000, 1_000_000
+# torch takes about as long for this many activations as the fused kernel takes to compile.
+MIN_ACTIVATIONS_TO_FUSE = 1e9
+STEP_OVERHEAD = 50_000  # Starting a step's operations costs as much as this many activations.
 
 
 class Hardware:
@@ -36,17 +39,24 @@ class Hardware:
         self._device = "cpu" if is_small else "auto"
         undecided = [spec for spec in specs if spec["trainer"]["precision"] == "auto"]
         self._precision = "bf16" if all(map(self.suits_bf16, undecided)) else "fp32"
+        self._fuse = self._repays_fusing(specs) or "auto"
 
     def settings(self, spec: Settings) -> Settings:
         """Returns the values for those of the trainer's keys that are `auto`."""
-        chosen = {"device": self._device, "precision": self._precision}
+        chosen = {"device": self._device, "precision": self._precision, "fuse": self._fuse}
         return {key: value for key, value in chosen.items() if spec["trainer"][key] == "auto"}
 
     def suits_bf16(self, spec: Settings) -> bool:
         is_large = self.parameter_count(spec) >= MIN_PARAMETERS_FOR_BF16
         if not (is_large and self._data.summary(spec).classifies):
             return False
-        return self._gets_gpus or has_bf16(device_for(spec))
+        if self._gets_gpus:
+            return True
+        # On a CPU, a small module spends its time on passes over activations, which bf16 slows.
+        is_small = self.parameter_count(spec) <= MAX_LIGHT_PARAMETERS
+        is_bound_by_products = is_stackable(spec["model"]) or not is_small
+        device = device_for(spec)
+        return has_bf16(device) and (device.type != "cpu" or is_bound_by_products)
 
     def is_light(self, spec: Settings) -> bool:
         """Says whether a run takes so little memory that each core can train one."""
@@ -70,6 +80,17 @@ class Hardware:
             if members * batch * parameters * uses >= MIN_PRODUCTS_FOR_A_GPU:
                 return False
         return True
+
+    def _repays_fusing(self, specs: Sequence[Settings]) -> bool:
+        """Counts finished runs too, so that a repeated command rounds as the first one did."""
+        activations = 0.0
+        for spec in (spec for spec in specs if is_stackable(spec["model"])):
+            summary, trainer = self._data.summary(spec), build([spec["trainer"]])
+            batches = trainer.steps_per_epoch(summary.examples)
+            units = summary.input_shape[0] + sum(spec["model"].get("hidden", ())) + summary.outputs
+            each_step = _batch_size(spec, summary) * units + STEP_OVERHEAD / len(specs)
+            activations += trainer.epoch_count(batches) * batches * each_step
+        return activations >= MIN_ACTIVATIONS_TO_FUSE
 
     def parameter_count(self, spec: Settings) -> int:
         summary = self._data.summary(spec)

@@ -92,6 +92,7 @@ class Style:
             "font.family": "DejaVu Sans",
             "font.size": size,
             "axes.titlesize": size,
+            "axes.titley": 1.0,  # Without a fixed place, each drawing measures all the labels anew.
             "figure.titlesize": 1.25 * size,
             **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), 0.85 * size),
             "lines.linewidth": size / 6.5,

@@ -5,6 +5,7 @@ store/runs/<id>/run.json         written last, so a run that has it is whole
 store/runs/<id>/failure.json     in its place, for a run that failed
 store/runs/<id>/*.safetensors    its weights, and its arrays for figures
 store/data/<fingerprint>         what figures and predictions need of a data set
+store/commands                   which commands have been done, so that a repeat is quick
 store/checkpoints, store/locks   work in progress
 """
 
@@ -51,6 +52,7 @@ class Store(ExperimentFolders):
         self._runs = self._inner / "runs"
         self.checkpoints = Checkpoints(self._inner / "checkpoints")
         self.reservations = Reservations(self._inner / "locks")
+        self.commands_folder = self._inner / "commands"
         self.report_folder = self.root / "report"
         self._finished: dict[str, Record] = {}
         self._reported: set[str] = set()

@@ -1,7 +1,7 @@
 """A stack's data on its device, and batches from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,14 @@ class Split:
 
     def __len__(self) -> int:
         return self.x.shape[1]
+
+    def sample(self, size: int) -> "Split":
+        """Returns at most `size` of the examples, the same ones every time."""
+        if len(self) <= size:
+            return self
+        rows = torch.from_numpy(np.random.default_rng(0).permutation(len(self))[:size])
+        x, y, weight = (each[:, rows] for each in (self.x, self.y, self.weight))
+        return replace(self, x=x, y=y, weight=weight / weight.sum(1, keepdim=True))
 
     def take(self, rows: Tensor | slice) -> tuple[Tensor, Tensor]:
         """Returns the inputs and targets [member or 1, example, ...] of rows [member or 1, row]."""

@@ -10,6 +10,7 @@ from regexp.training.learner import Learner
 
 FLOATS_AT_ONCE = {"cpu": 4_000_000, "mps": 50_000_000, "cuda": 200_000_000}
 MIN_EXAMPLES_AT_ONCE = 32
+SAMPLE_SIZE = 10_000
 
 Predict = Callable[[Tensor], Tensor]
 
@@ -62,11 +63,14 @@ def loss_and_error(learner: Learner, split: Split, predict: Predict | None = Non
     return expectation(learner, split, both)
 
 
-def measure(learner: Learner, *splits: str) -> dict[str, Tensor]:
+def measure(learner: Learner, *splits: str, sampled: bool = False) -> dict[str, Tensor]:
+    """Returns each split's loss and error. With `sampled`, a part of the training set will do."""
     metrics: dict[str, Tensor] = {}
     for name in splits:
+        split = getattr(learner.data, name)
+        split = split.sample(SAMPLE_SIZE) if sampled and name == "train" else split
         with learner.network.unchanged():  # A user's module may change itself in any pass.
-            loss, error = loss_and_error(learner, getattr(learner.data, name))
+            loss, error = loss_and_error(learner, split)
         metrics |= {f"{name}_loss": loss, f"{name}_error": error}
     return metrics
 

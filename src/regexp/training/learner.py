@@ -104,7 +104,11 @@ class Learner:
     def example_losses(self, outputs: Tensor, y: Tensor) -> Tensor:
         """Maps outputs and targets [member, example, output] to losses [member, example]."""
         losses = self.loss(outputs.mT, y.mT.contiguous())
-        return losses if self._class_weights is None else losses * (y * self._class_weights).sum(-1)
+        return losses if self._class_weights is None else losses * self.example_weights(y)
+
+    def example_weights(self, y: Tensor) -> Tensor | float:
+        """Returns what each example counts in the loss: [member or 1, example]."""
+        return 1.0 if self._class_weights is None else (y * self._class_weights).sum(-1)
 
     def with_penalties(self, loss: Tensor) -> Tensor:
         """Returns the objective, loss + lam * R(w): [member]."""

@@ -1,5 +1,6 @@
 """The training loop: take steps, evaluate now and then, and tell the methods about both."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Protocol
 
@@ -10,7 +11,7 @@ from regexp.regularizers.base import overriding
 from regexp.regularizers.best_weights import with_best_weights
 from regexp.stack.network import State
 from regexp.training.curves import Curves
-from regexp.training.evaluation import measure, objective
+from regexp.training.evaluation import SAMPLE_SIZE, measure, objective
 from regexp.training.learner import Learner
 
 FLUSH_EVERY, NEGLIGIBLE = 64, 1e-18
@@ -79,7 +80,7 @@ class Training:
         with learner.network.unchanged():
             for method in self._methods.values():
                 method.on_evaluation_start(learner)
-            metrics = measure(learner, "train", "val")
+            metrics = measure(learner, "train", "val", sampled=self.step < learner.steps)
             self.curves.append(self.step // learner.steps_per_epoch, metrics, running)
             self._stopped |= ~metrics["train_loss"].isfinite()
             for method in self._methods.values():
@@ -95,7 +96,8 @@ class Training:
         for method in self._methods.values():
             reported |= method.on_train_end(learner)
         are_replaced = bool(overriding(self._methods, "on_train_end"))
-        metrics = measure(learner, "train", "val") if are_replaced else self.curves.latest()
+        is_measured = self.step == learner.steps and not are_replaced
+        metrics = self.curves.latest() if is_measured else measure(learner, "train", "val")
         metrics = {"objective": self._final_objective(), **metrics, **measure(learner, "test")}
         diverged = ~(metrics["objective"] + metrics["train_loss"]).isfinite()
         if not are_replaced:
@@ -103,13 +105,14 @@ class Training:
         return metrics | reported, diverged
 
     def _final_objective(self) -> Tensor:
-        """Averages what was minimized, noise and penalties included, over one more epoch."""
+        """Averages what was minimized, noise and penalties included, over up to one more epoch."""
         learner, total = self.learner, self.initial.new_zeros(self.learner.members)
+        steps = math.ceil(learner.steps_per_epoch * min(SAMPLE_SIZE / len(learner.data.train), 1))
         add = self._backend.repeat(learner, lambda each, step: total.add_(objective(each, step)))
         with learner.network.unchanged():
-            for step in range(learner.steps, learner.steps + learner.steps_per_epoch):
+            for step in range(learner.steps, learner.steps + steps):
                 add(step)
-        return total / learner.steps_per_epoch
+        return total / steps
 
     def state_dict(self) -> State:
         """Returns all that changes as training goes on, besides `step`."""

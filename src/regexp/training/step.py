@@ -1,5 +1,7 @@
 """One step of training, in the order of the lecture. Every tensor has a leading member axis."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -7,20 +9,31 @@ from regexp.optimizers.base import Evaluate, LineSearchOptimizer
 from regexp.stack.network import State
 from regexp.training.learner import Learner
 
+Backpropagate = Callable[[Learner, Tensor, Tensor, int], tuple[Tensor, Tensor]]
+
+
+@torch.enable_grad()
+def forward_and_backward(
+    learner: Learner, x: Tensor, y: Tensor, step: int
+) -> tuple[Tensor, Tensor]:
+    """Returns a batch's mean loss [member], and its gradient [member, parameter]."""
+    outputs = learner.model.forward(x, learner.regularizers, step, training=True)  # with noise
+    loss = learner.example_losses(outputs, y).mean(1)
+    return loss.detach(), learner.network.gradient(loss)
+
 
 @torch.no_grad()
-def train_step(learner: Learner, state: State, step: int) -> None:
+def train_step(
+    learner: Learner, state: State, step: int, backpropagate: Backpropagate = forward_and_backward
+) -> None:
     model, parameters, optimizer = learner.model, learner.parameters, learner.optimizer
     regularizers, schedule = learner.regularizers, learner.schedule(step)
 
-    @learner.compile  # A backend may fuse this function. Calling it twice gives the same result.
+    @learner.compile  # A backend may compile this function. Calling it twice gives the same result.
     def loss_and_gradient() -> tuple[Tensor, Tensor]:
         x, y = learner.batch(step)  # batch
         x, y = learner.augment(x, y, step)  # augment
-        with torch.enable_grad():
-            outputs = model.forward(x, regularizers, step, training=True)  # forward, with noise
-            loss = learner.example_losses(outputs, y).mean(1)  # loss
-            return loss.detach(), model.network.gradient(loss)  # gradient
+        return backpropagate(learner, x, y, step)  # forward, loss and gradient
 
     if isinstance(optimizer, LineSearchOptimizer):  # BFGS chooses for itself where to evaluate.
         optimizer.search(parameters, _with_penalties(learner, loss_and_gradient), state, step == 0)

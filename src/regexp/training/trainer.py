@@ -37,6 +37,7 @@ class Trainer:
     memory_gb: Annotated[Positive, Unnamed]
     capture: Annotated[bool, Unnamed] = True
     compile: Annotated[bool, Unnamed] = False
+    fuse: Annotated[bool | Literal["auto"], Unnamed] = "auto"
 
     def steps_per_epoch(self, examples: int) -> int:
         """Returns the number of batches. They are equal, so no short one counts for too much."""

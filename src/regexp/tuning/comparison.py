@@ -161,7 +161,7 @@ class Comparison:
         return f"seed=range({first},{first + self.prepared.search.seeds})"
 
     def _plan(self, request: Request) -> Plan:
-        plan = make_plan(request, self.prepared.data)
+        plan = make_plan(self.prepared.fusing(request), self.prepared.data)
         entries = [replace(e, arm=_method_of(e.arm)) for e in plan.manifest.entries]
         return replace(plan, manifest=replace(plan.manifest, entries=entries))
 

@@ -74,6 +74,11 @@ class Preparation:
                 "The data has changed since the search began. Repeat the command."
             )
 
+    def fusing(self, request: Request) -> Request:
+        """Turns the fused kernel on. No stage alone may repay compiling it, but a search does."""
+        is_open = self.spec["trainer"]["fuse"] == "auto" and request.budget != "smoke"
+        return requests.fixing(request, {"trainer.fuse": True} if is_open else {})
+
     def _fix_the_trainer(self) -> int | None:
         """Fixes what must hold for every run, and returns the epochs to tune from, if any."""
         trainer, rows = dict(self.spec["trainer"]), len(self.design.data.train)
@@ -115,7 +120,7 @@ class Preparation:
     def _plan_each_method(self) -> Plan:
         """Plans a trial of each method, and drops any default one that the model cannot take."""
         try:
-            return make_plan(self._one_trial_each(self.methods), self.data)
+            return make_plan(self.fusing(self._one_trial_each(self.methods)), self.data)
         except UsageError as error:
             unfit = {m.name: reason for m in self.methods if (reason := self._why_left_out(m))}
             if not unfit:

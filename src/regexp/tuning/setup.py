@@ -23,7 +23,8 @@ LR_REACH = 3
 NO_HIDDEN_LAYERS = "no_hidden_layers"
 """The method that takes the MLP's hidden layers away, which leaves a linear model with L2."""
 MAX_LINEAR_PARAMETERS = 1000  # BFGS keeps a matrix with a row and a column for each.
-LINEAR_RECIPE = ("model=linear", "optimizer=bfgs", "trainer.epochs=80")
+# Where there are more features than rows, only the penalty would undo random initial weights.
+LINEAR_RECIPE = ("model=linear", "model.init_scale=0", "optimizer=bfgs", "trainer.epochs=80")
 RECIPE_KEYS = ("model", "optimizer", "augmentation", "trainer.epochs", "trainer.steps")
 
 

@@ -1,5 +1,6 @@
 """Draws every experiment, arranges them in chapters, and writes index.html."""
 
+import gc
 import hashlib
 import json
 import logging
@@ -26,6 +27,7 @@ from regexp.store.store import Store
 
 MAX_OWN_IN_FULL, MAX_BYTES = 12, 14_000_000
 SOURCES_A_WORKER, MAX_WORKERS = 4, 8
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 LAST_CHAPTER = "More experiments"
 
 log = logging.getLogger(__name__)
@@ -73,7 +75,9 @@ def _draw(store: Store, style: str, footer: bool, sources: list[Source]) -> dict
     if workers > 1:
         from loky import ProcessPoolExecutor
 
-        with ProcessPoolExecutor(workers) as pool:
+        with ProcessPoolExecutor(
+            workers, initializer=gc.set_threshold, initargs=gc.get_threshold(), env=ONE_THREAD
+        ) as pool:
             drawn = list(pool.map(draw, sources))
     else:
         drawn = list(map(draw, sources))

@@ -32,7 +32,7 @@ class Curves(LinePanel):
         return lines
 
     def fits(self, results: Results) -> bool:
-        curves = with_derived(results.where({"id": results.done["id"][:1].tolist()}).curves())
+        curves = with_derived(replace(results, runs=results.done[:1]).curves())
         return any(metric in curves and curves[metric].notna().any() for metric in self.y)
 
     def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
