@@ -5,6 +5,7 @@ python benchmarks/verdicts.py 20 'methods=[l1]'  # with overrides
 """
 
 import contextlib
+import shlex
 import sys
 import tempfile
 from collections.abc import Callable
@@ -48,21 +49,32 @@ def drift(generator: np.random.Generator) -> Tables:
     return _tables(x, y > 0, day=pd.date_range("2020-01-01", periods=count))
 
 
-def sparse_signal(generator: np.random.Generator) -> Tables:
-    """Two of 20 features decide the class, so a sparse penalty helps by a clear margin."""
-    x = generator.standard_normal((ROWS + NEW_ROWS, 20))
+def sparse_signal(generator: np.random.Generator, features: int = 20) -> Tables:
+    """Two of the features decide the class, so a sparse penalty helps."""
+    x = generator.standard_normal((ROWS + NEW_ROWS, features))
     return _tables(x, 3 * (x[:, 0] - x[:, 1]) + generator.standard_normal(len(x)) > 0)
+
+
+def sparser_signal(generator: np.random.Generator) -> Tables:
+    """With more features to ignore, it helps by a wider margin."""
+    return sparse_signal(generator, features=50)
 
 
 def outcome(tables: Tables, overrides: list[str]) -> dict[str, float]:
     table, new = tables
+
+    def loss_of(name: str) -> float:
+        return log_loss(new["y"], regexp.load_model(name).probabilities(new), labels=[0, 1])
+
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         found = regexp.compare(*overrides, "report.figures={}", data=table, target="y")
-        actual = log_loss(new["y"], regexp.load_model(found.name).probabilities(new), labels=[0, 1])
-    ranking = found.ranking.set_index("method")
+        ranking = found.ranking.set_index("method")
+        baseline = regexp.train(*shlex.split(ranking["command"]["none"])[2:], "seed=range(1,6)")
+        actual, without = loss_of(found.name), loss_of(baseline.name)
     row = ranking.loc["none" if ranking["recommended"]["none"] else "best in each fold"]
     return {
         "claims a gain": found.winner is not None,
+        "gain on new rows": without - actual,
         "reported loss": row["test_loss"],
         "loss on new rows": actual,
         "interval holds it": row["test_loss_low"] <= actual <= row["test_loss_high"],
@@ -73,7 +85,7 @@ def main() -> None:
     if len(sys.argv) < 2 or not sys.argv[1].isdigit():
         sys.exit(__doc__)
     kinds: list[Callable[[np.random.Generator], Tables]]
-    kinds, rows = [pure_noise, repeated_subjects, drift, sparse_signal], []
+    kinds, rows = [pure_noise, repeated_subjects, drift, sparse_signal, sparser_signal], []
     for repeat in range(int(sys.argv[1])):
         for kind in kinds:
             found = outcome(kind(np.random.default_rng(repeat)), sys.argv[2:])
