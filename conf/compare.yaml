@@ -8,6 +8,8 @@ default_methods:
   regression: [l1, dropout, max_norm, input_noise, early_stopping, no_hidden_layers]
   classes: [l1, dropout, max_norm, input_noise, label_smoothing, mixup, early_stopping, no_hidden_layers]
   images: [dropout, crop, mixup, early_stopping]
+  frozen: [dropout, label_smoothing, mixup, early_stopping]
+  fine_tuned: [l2_sp, trivial_augment, mixup]
   mnist: [l1, max_norm, dropout, dropout+max_norm]
 
 # null takes the value of the preset below.
@@ -22,6 +24,8 @@ search:
   validation_rows: null  # with fewer, folds are added until this many rows have validated
   nested_rows: null  # with no more rows than this, cross-validation tests every row
   seeds: null  # the members of each ensemble that is tested, and of the one that is delivered
+  combine: null  # also tune the best two methods together, and so on up to this many
+  uncalibrated: null  # true: also show the baseline without temperature scaling
 
 presets:
   stacked:
@@ -47,6 +51,8 @@ sweep:
     model=mlp: ["model.hidden=[64]", trainer.steps=100, trainer.batch_size=128]
     dataset=table model=mlp: ["model.hidden=[32,32]", model.clip=3]
     model=mlp optimizer=adam: [optimizer.lr=1e-2]
+    model=pretrained: [trainer.steps=100]
+    model=pretrained optimizer=adam: [optimizer.lr=2e-3]
     dataset=mnist budget=quick: [dataset.train_size=5000, trainer.batch_size=100, trainer.steps=750]
     dataset=mnist budget=quick optimizer=adam: [optimizer.lr=3e-3]
     dataset=mnist model=mlp budget=quick: ["model.hidden=[128,128]", regularizer.dropout.input_rate=0.2]

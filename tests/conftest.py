@@ -31,6 +31,7 @@ def scratch(tmp_path, monkeypatch):
     """Each test has an empty working folder and an empty data folder, and can download nothing."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REGEXP_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("REGEXP_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("HYDRA_FULL_ERROR", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     store = download.HTTPStore

@@ -22,6 +22,7 @@ from regexp.report.output import Output, claims_table
 from regexp.store.frames import save_frame
 from regexp.store.store import Store
 from regexp.tuning.comparison import Comparison
+from regexp.tuning.experiments import ComparisonExperiment
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,10 @@ def train(
     config_dir: Path | str | None = None,
 ) -> Experiment:
     """Trains an experiment or a sweep. `data` is a table to train on, and `target` its column."""
-    plan = make_plan(_request("train", overrides, data, target, config_dir))
+    request = _request("train", overrides, data, target, config_dir)
+    if request.sweep.comparison:
+        return _compared(ComparisonExperiment(request))
+    plan = make_plan(request)
     if warning := long_wait(plan):
         log.warning(warning)
     return _experiment(execute(plan, Observer()), plan.notes)
@@ -70,7 +74,10 @@ def compare(
     config_dir: Path | str | None = None,
 ) -> Experiment:
     """Finds which regularizer helps, and trains the recommended setting on all rows."""
-    comparison = Comparison(_request("compare", overrides, data, target, config_dir))
+    return _compared(Comparison(_request("compare", overrides, data, target, config_dir)))
+
+
+def _compared(comparison: Comparison) -> Experiment:
     if warning := comparison.long_wait():
         log.warning(warning)
     return _experiment(comparison.run(Observer()), comparison.prepared.notes)

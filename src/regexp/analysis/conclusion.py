@@ -10,11 +10,14 @@ from regexp.analysis.verdicts import BETTER, EQUIVALENT, LIKE_A_GUESS, NO_RESULT
 POWER_FACTOR = 2.04
 """An effect as large as an interval's half-width shows half of the time. With this many times
 the rows, it shows four times in five."""
+PRETRAINED = (
+    "With so few images, a pretrained network is likely to do far better: try model=pretrained."
+)
 
 
 def conclusion(verdicts: Verdicts) -> str:
     sentences = (_finding(verdicts), _recommendation(verdicts), _on_references(verdicts))
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, PRETRAINED * verdicts.evaluation.has_few_images]))
 
 
 def settings_text(candidate: Candidate) -> str:

@@ -14,6 +14,7 @@ from regexp.store.tensors import Arrays
 BASELINE, DECAY = "none", "l2"
 SEARCH = "best in each fold"
 GUESS, LINEAR, BOOSTING = "constant guess", "linear model", "gradient boosting"
+UNCALIBRATED = "none, with no temperature"
 FINAL_SEARCH = "all"
 """The `test_fold` of the search that chose the settings to deliver."""
 
@@ -47,6 +48,8 @@ class Evaluation:
     classifies: bool
     description: list[str] = field(default_factory=list)
     """Sentences on the data and on how it was split."""
+    has_few_images: bool = False
+    """Whether a network was trained from scratch on a small set of the user's own images."""
     files: dict[str, bytes]
     """The tables that are too long for the ranking, as CSV files by name."""
 

@@ -47,4 +47,5 @@ def captures(learner: Learner) -> bool:
 
 
 def can_capture(learner: Learner) -> bool:
-    return all(map(is_capturable, step_components(learner.specs[0])))
+    is_in_memory = learner.data.train.on_disk is None
+    return is_in_memory and all(map(is_capturable, step_components(learner.specs[0])))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 KEYS = """\
 keys (`--cfg job` prints them all):
   dataset=table dataset.path=FILE dataset.target=COLUMN   CSV, TSV, Excel or Parquet
-  dataset=image_folder dataset.path=FOLDER model=convnet  a folder for each class
+  dataset=image_folder dataset.path=FOLDER model=pretrained  a folder for each class
   dataset=npz dataset.path=FILE                           arrays x and y
   dataset.test_path=FILE  dataset.task=classification|regression  'dataset.drop=[a,b]'
   dataset.group=COLUMN|none  dataset.time=COLUMN|none  trainer.class_weight=balanced
@@ -30,18 +30,22 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     composer = Composer(flags.config_dir, "compare")
     if show_config(composer, flags):
         return
-    from regexp.cli.progress import ProgressDisplay
     from regexp.config.request import read_requests
-    from regexp.execution.experiment import raise_failures
     from regexp.tuning.comparison import Comparison
 
     for request in read_requests(composer, flags.overrides):
-        comparison = Comparison(request)
-        _print_plan(comparison)
-        if not request.dry_run:
-            output = comparison.run(ProgressDisplay(lists_stacks=False))
-            _print_ranking(output, request)
-            raise_failures([output.results])
+        carry_out(Comparison(request))
+
+
+def carry_out(comparison: "Comparison") -> None:
+    from regexp.cli.progress import ProgressDisplay
+    from regexp.execution.experiment import raise_failures
+
+    _print_plan(comparison)
+    if not (request := comparison.prepared.request).dry_run:
+        output = comparison.run(ProgressDisplay(lists_stacks=False))
+        _print_ranking(output, request)
+        raise_failures([output.results])
 
 
 def _print_plan(comparison: "Comparison") -> None:

@@ -29,10 +29,12 @@ if TYPE_CHECKING:
 
 def remember(plan: "Plan") -> None:
     """Notes the outcome of a command, unless it has notes or uses the user's code or data."""
-    specs = [run.spec for run in plan.runs]
+    from regexp.stack.components import targets_in
+
+    targets = {target for run in plan.runs for target in targets_in(run.spec)}
     is_own = any(run.files or "path" in run.spec["dataset"] for run in plan.runs)
     has_notes = plan.notes or plan.replaced or plan.manifest.budget == "smoke"
-    if not (is_own or has_notes) and all(map(_is_shipped, specs)):
+    if not (is_own or has_notes) and all(each.startswith("regexp.") for each in targets):
         manifest = plan.store.manifest(plan.manifest.name)
         write_atomically(_path(plan.request), json.dumps([manifest.name, _hash(manifest)]).encode())
 
@@ -66,12 +68,6 @@ def _path(request: Request) -> Path:
     )
     key = hashlib.sha256(repr(circumstances).encode()).hexdigest()[:16]
     return Store(request.config["runs_dir"]).commands_folder / f"{key}.json"
-
-
-def _is_shipped(settings: dict[str, object]) -> bool:
-    inner = (value for value in settings.values() if isinstance(value, dict))
-    target = str(settings.get("_target_", "regexp."))
-    return target.startswith("regexp.") and all(map(_is_shipped, inner))
 
 
 def _hash(manifest: Manifest) -> str:

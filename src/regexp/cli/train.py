@@ -37,10 +37,15 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     from regexp.planning.plan import make_plan
 
     data, outputs = DataCache(), []
-    for plan in [make_plan(request, data) for request in requests]:
+    for plan in [make_plan(request, data) for request in requests if not request.sweep.comparison]:
         print_plan(plan)
         if not plan.request.dry_run:
             outputs.append(execute(plan, ProgressDisplay()))
             remember(plan)
             print_outcome(outputs[-1])
+    for request in (request for request in requests if request.sweep.comparison):
+        from regexp.cli.compare import carry_out
+        from regexp.tuning.experiments import ComparisonExperiment
+
+        carry_out(ComparisonExperiment(request))
     return raise_failures([output.results for output in outputs])

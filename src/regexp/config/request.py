@@ -36,6 +36,8 @@ class SweepConfig:
     budgets: dict[str, list[str] | None] = field(default_factory=dict)
     when: dict[str, list[str]] = field(default_factory=dict)
     """Overrides that hold only for a choice, such as `model=wide_resnet`."""
+    comparison: list[str] = field(default_factory=list)
+    """If given, the experiment is `regexp compare` with these overrides and its budget's."""
 
 
 @dataclass(frozen=True)

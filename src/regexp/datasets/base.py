@@ -1,7 +1,7 @@
 """What the trainer asks of a data set, and the splitting that all of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,6 +13,7 @@ from pydantic import Field, FiniteFloat
 from regexp.datasets.data import PLANE_STEPS, Data, Examples, Fitted
 from regexp.datasets.splitting import split_rows
 from regexp.errors import UsageError
+from regexp.stack.components import build
 from regexp.stack.fields import BelowOne, Count, Fraction, Positive, Whole
 
 Size = Annotated[Whole | BelowOne, Field(description="a number of examples, or a fraction below 1")]
@@ -54,6 +55,8 @@ class Dataset(ABC):
     """For images, each channel's mean on the scale [0, 1], in place of the training split's."""
     std: Sequence[Positive] | None = None
     """Likewise, each channel's standard deviation."""
+    feature_extractor: dict[str, Any] | None = None
+    """Planning sets this for a frozen backbone: the settings of the `Features` of the images."""
 
     @abstractmethod
     def corpus(self) -> Corpus:
@@ -74,6 +77,10 @@ class Dataset(ABC):
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
         """Turns what a user wants predictions for into raw examples."""
         return np.asarray(rows)
+
+    def in_parts(self, rows: Any) -> Iterator[Any]:
+        """Cuts what a user wants predictions for into parts whose inputs fit in memory."""
+        yield rows
 
     def input_at(self, path: Path, fitted: Fitted) -> tuple[Any, pd.DataFrame]:
         """Returns the examples in a file, for `new_examples`, and the columns that name them."""
@@ -103,7 +110,7 @@ class Dataset(ABC):
         if (self.mean or self.std) and "mean" not in fitted:
             raise UsageError("dataset.mean and dataset.std are for images. Leave them out.")
         grid, drawing = self._drawing(corpus, train)
-        return Data(
+        data = Data(
             train=self._encoded(train, fitted),
             val=self._encoded(val, fitted),
             test=self._encoded(test, fitted),
@@ -115,6 +122,7 @@ class Dataset(ABC):
             drawing=drawing,
             val_is_given=corpus.val is not None,
         )
+        return build([self.feature_extractor]).of_data(data) if self.feature_extractor else data
 
     def split(self, corpus: Corpus, generator: np.random.Generator) -> tuple[Examples, Examples]:
         """Returns the training and validation splits."""

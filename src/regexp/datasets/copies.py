@@ -1,12 +1,11 @@
 """Finds the examples that are copies of each other, as opposed to rows that agree by chance."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from regexp.datasets.data import Examples
+from regexp.datasets.data import Examples, digests_of
 
 MIN_DIFFERENT_EXAMPLES = 10
 """In data with fewer different examples than this, repeats are all there can be."""
@@ -31,7 +30,7 @@ def copy_groups(splits: Sequence[Examples]) -> np.ndarray:
 
 
 def _equal_arrays(splits: Sequence[Examples]) -> np.ndarray:
-    digests = [hashlib.sha256(each.tobytes()).digest() for split in splits for each in split.x]
+    digests = [digest for split in splits for digest in digests_of(split.x)]
     return _codes(np.array(digests, dtype=object))
 
 

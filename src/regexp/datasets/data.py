@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -53,17 +54,46 @@ class RowIndex:
         return np.asarray(first[self.groups])
 
 
+@dataclass(frozen=True, slots=True)
+class ImageOnDisk(ABC):
+    """Stands in an array of inputs for an image of bytes, which is read when a batch needs it."""
+
+    digest: bytes
+    shape: tuple[int, ...]
+
+    @abstractmethod
+    def pixels(self) -> np.ndarray: ...
+
+
+def is_on_disk(x: np.ndarray) -> bool:
+    return x.ndim == 1 and x.dtype == object
+
+
+def pixels_of(x: np.ndarray) -> np.ndarray:
+    """Returns inputs as numbers, wherever they are."""
+    return np.stack([image.pixels() for image in x]) if is_on_disk(x) else x
+
+
+def digests_of(x: np.ndarray) -> list[bytes]:
+    """Returns a hash of each example's values."""
+    if is_on_disk(x):
+        return [image.digest for image in x]
+    return [hashlib.sha256(each.tobytes()).digest() for each in x]
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     """Inputs with their targets. Data sets may share them, so the arrays must not be changed."""
 
     x: np.ndarray
-    """The inputs [example, ...]. Images are [example, channel, row, column]."""
+    """The inputs [example, ...]. Images are [example, channel, row, column], or `ImageOnDisk`."""
     y: np.ndarray
     """Class numbers [example], or soft labels or regression targets [example, output]."""
     weight: np.ndarray | None = None
     """For points of a lattice, their probabilities."""
     index: RowIndex | None = None
+    origin: str | None = None
+    """What the inputs were computed from, which then stands for them in the fingerprint."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -84,8 +114,12 @@ class Examples:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, computed once for all the data sets that share these examples."""
-        digest = hashlib.sha256()
-        for array in (self.x, self.y, self.weight):
+        digest, x = hashlib.sha256(), self.x
+        if self.origin or is_on_disk(x):
+            x = np.frombuffer(
+                self.origin.encode() if self.origin else b"".join(digests_of(x)), "u1"
+            )
+        for array in (x, self.y, self.weight):
             if array is not None:
                 digest.update(repr(array.shape).encode())
                 digest.update(np.ascontiguousarray(array).reshape(-1).data)
@@ -115,7 +149,8 @@ class Data:
 
     @property
     def input_shape(self) -> tuple[int, ...]:
-        return tuple(self.train.x.shape[1:])
+        x = self.train.x
+        return tuple(x[0].shape if is_on_disk(x) else x.shape[1:])
 
     @property
     def outputs(self) -> int:

@@ -1,9 +1,8 @@
-"""Images in a folder for each class, with or without folders for the splits."""
+"""Images in a folder for each class, or listed in a table with their classes."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,15 +11,19 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from regexp.datasets import own, pixels
+from regexp.datasets import image_list, own, pixels
+from regexp.datasets.cached_images import raw_examples
 from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.folder_layout import find_layout, find_test_images, notes_on_shared_folders
-from regexp.datasets.image_files import ENDINGS, read_image
+from regexp.datasets.image_files import ENDINGS
 from regexp.datasets.images import normalization
 from regexp.datasets.own import Labeled, OwnData
+from regexp.datasets.tables.files import MAX_BYTES, TABLES, File
 from regexp.errors import UsageError
+from regexp.progress import tracked
 
-MAX_BYTES = 2_000_000_000
+MAX_FILES = 2_000_000
+IMAGES_AT_ONCE = 128
 HIDDEN = (".", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 Listing = tuple[Path, tuple[tuple[Path, Any], ...]]
@@ -29,27 +32,33 @@ Listing = tuple[Path, tuple[tuple[Path, Any], ...]]
 
 @dataclass(frozen=True, kw_only=True)
 class ImageFolder(OwnData):
-    """A raw example is bytes [3, size, size], or a record if any image has more than 8 bits.
-
-    A record holds the `pixels` as floats and the `dtype` of their file, since the scale of each
-    data type is known only once the training split is.
-    """
+    """`path` is a folder, or a table of paths. `raw_examples` says what an example is."""
 
     size: Annotated[int, Field(ge=4, le=1024)]
     """Each image is scaled, and cropped about its center, to this many pixels a side."""
+    target: str | None = None
+    """For a table, its column of classes."""
+    group: str | None = "auto"
+    """For a table, a column whose images stay on one side of every split."""
 
     def read(self) -> tuple[Labeled, Labeled | None]:
-        test = (
-            None if self.test_path is None else self._listing(self.test_path, "dataset.test_path")
-        )
-        return _read_folders(self._listing(self.path, "dataset.path"), test, self.size)
-
-    def _listing(self, path: str, key: str) -> Listing:
-        root, most = own.existing(path, key), MAX_BYTES // (3 * self.size**2)
-        files = sorted(islice(_visible_files(root), most + 1))
-        if len(files) > most:
-            raise UsageError(f"{root} is over the limit of {most:,} images of this dataset.size.")
-        return root, tuple((file, own.version_of(file)) for file in files)
+        given = {"dataset.path": self.path, "dataset.test_path": self.test_path}
+        paths = {key: path for key, path in given.items() if path is not None}
+        # A frozen backbone needs the pixels only once, so they need no place in memory.
+        decoding = self.size, self.feature_extractor is not None
+        if _is_a_table(Path(self.path)):
+            files = [File(own.existing(p, key, MAX_BYTES), key) for key, p in paths.items()]
+            versions = tuple(own.version_of(file.path) for file in files)
+            lists = _read_lists((*files,), versions, self.target, self.group)
+            images = tuple(own.version_of(path) for each in lists for path in each.x)
+            return _with_pixels(lists, images, *decoding)
+        if self.target or self.group not in ("auto", "none", None):
+            raise UsageError(
+                "dataset.target and dataset.group name columns. Give dataset.path a CSV file with "
+                "each image's path, class and group, or leave them out."
+            )
+        main, *test = (_listing(path, key) for key, path in paths.items())
+        return _read_folders(main, test[0] if test else None, *decoding)
 
     def fit(self, train: Examples) -> Fitted:
         if not train.x.dtype.names:
@@ -72,13 +81,53 @@ class ImageFolder(OwnData):
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
         """Reads the images at the paths in `rows`."""
-        paths = [rows] if isinstance(rows, str | Path) else rows
-        return _raw_examples([Path(path) for path in paths], self.size)
+        return raw_examples([Path(path) for path in rows], self.size)
+
+    def in_parts(self, rows: Any) -> Iterator[Any]:
+        paths = [rows] if isinstance(rows, str | Path) else list(rows)
+        for place, _ in enumerate(tracked(paths or [None], len(paths), "Predicting")):
+            if place % IMAGES_AT_ONCE == 0:
+                yield paths[place : place + IMAGES_AT_ONCE]
 
     def input_at(self, path: Path, fitted: Fitted) -> tuple[Any, pd.DataFrame]:
+        if _is_a_table(path):
+            return image_list.listed_paths(File(path, "input"))
         files = sorted(_visible_files(path)) if path.is_dir() else [path]
         images = [file for file in files if file.suffix.lower() in ENDINGS]
         return images, pd.DataFrame({"path": list(map(str, images))})
+
+
+def _is_a_table(path: Path) -> bool:
+    return not path.expanduser().is_dir() and path.suffix.lower() in (*TABLES, ".txt")
+
+
+@lru_cache(maxsize=2)
+def _read_lists(
+    files: tuple[File, ...], _versions: object, target: str | None, group: str | None
+) -> tuple[Labeled, ...]:
+    return tuple(image_list.read_lists(files, target, group))
+
+
+@lru_cache(maxsize=2)
+def _with_pixels(
+    lists: tuple[Labeled, ...], _versions: object, size: int, on_disk: bool
+) -> tuple[Labeled, Labeled | None]:
+    x = np.split(
+        raw_examples([p for each in lists for p in each.x], size, on_disk), [len(lists[0].x)]
+    )
+    main, *test = (
+        replace(each, x=images, names=each.x.astype(str).astype(object))
+        for each, images in zip(lists, x, strict=False)
+    )
+    return main, test[0] if test else None
+
+
+def _listing(path: str, key: str) -> Listing:
+    root = own.existing(path, key)
+    files = sorted(islice(_visible_files(root), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        raise UsageError(f"{root} is over the limit of {MAX_FILES:,} files. Use a part of it.")
+    return root, tuple((file, own.version_of(file)) for file in files)
 
 
 def _visible_files(root: Path) -> Iterator[Path]:
@@ -88,7 +137,9 @@ def _visible_files(root: Path) -> Iterator[Path]:
 
 
 @lru_cache(maxsize=2)
-def _read_folders(main: Listing, test: Listing | None, size: int) -> tuple[Labeled, Labeled | None]:
+def _read_folders(
+    main: Listing, test: Listing | None, size: int, on_disk: bool
+) -> tuple[Labeled, Labeled | None]:
     def images(listing: Listing) -> list[Path]:
         return [path for path, _ in listing[1] if path.suffix.lower() in ENDINGS]
 
@@ -107,7 +158,7 @@ def _read_folders(main: Listing, test: Listing | None, size: int) -> tuple[Label
     files = {path for listing in (main, test) if listing for path, _ in listing[1]}
     notes += _notes_on_unused(sorted(p for p in files - set(paths) if p.resolve() not in taken))
     starts = np.cumsum([len(found) for found in layout.values()])[:-1]
-    x = dict(zip(layout, np.split(_raw_examples(paths, size), starts), strict=True))
+    x = dict(zip(layout, np.split(raw_examples(paths, size, on_disk), starts), strict=True))
     splits = {
         split: Labeled(
             x=x[split],
@@ -133,20 +184,3 @@ def _notes_on_unused(files: Sequence[Path]) -> list[str]:
             f"{folders}."
         )
     return notes
-
-
-def _raw_examples(paths: Sequence[Path], size: int) -> np.ndarray:
-    images = []
-    with ThreadPoolExecutor() as pool:
-        for image in pool.map(partial(read_image, size=size), paths):
-            if image.dtype != np.uint8 and 4 * image.size * len(paths) > MAX_BYTES:
-                pool.shutdown(cancel_futures=True)
-                raise UsageError(
-                    f"{len(paths):,} images of more than 8 bits are over the limit of "
-                    f"{MAX_BYTES / 1e9:g} GB. Lower dataset.size."
-                )
-            images.append(image)
-    if all(image.dtype == np.uint8 for image in images):
-        return np.ascontiguousarray(np.stack(images))
-    record = np.dtype([("pixels", np.float32, (3, size, size)), ("dtype", "U8")])
-    return np.array([(image, image.dtype.name) for image in images], record)

@@ -1,5 +1,7 @@
 """The normalization of images, and the base of the published image data sets."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -8,16 +10,22 @@ from typing import Any, ClassVar
 import numpy as np
 
 from regexp.datasets.base import Corpus, Dataset
-from regexp.datasets.data import Data, Examples, Fitted
+from regexp.datasets.data import Data, Examples, Fitted, is_on_disk, pixels_of
 from regexp.datasets.sources import DataSource, data_folder
 from regexp.datasets.splitting import split_rows
 from regexp.errors import UsageError
+from regexp.stack.fields import Whole
 
 STAND_IN_TRAIN, STAND_IN_OTHERS = 96, 32
+SAMPLE_ON_DISK = 1000
+"""The statistics of images on disk come from this many of them."""
 
 
 def normalization(dataset: Dataset, images: np.ndarray) -> Fitted:
     """Returns the `mean` and `std` of each channel that the data set's settings ask for."""
+    if is_on_disk(images):
+        count = SAMPLE_ON_DISK if dataset.standardize else 1
+        images = pixels_of(images[:: math.ceil(len(images) / count)])
     channels = images.shape[1]
     given = {key: list(values) for key in ("mean", "std") if (values := getattr(dataset, key))}
     for key, values in given.items():
@@ -56,17 +64,24 @@ class PublishedImages(Dataset):
     """Use a few generated images of the same shape, for trying things out with no download."""
     autoencode: bool = False
     """Make each image its own target, with pixels in [0, 1]."""
+    classes: Sequence[Whole] | None = None
+    """Keep only the classes with these numbers."""
 
     source: ClassVar[DataSource]
     shape: ClassVar[tuple[int, int, int]]
     class_count: ClassVar[int]
 
     def corpus(self) -> Corpus:
-        classes = tuple(map(str, range(self.class_count)))
+        kept = tuple(sorted({*(self.classes or range(self.class_count))}))
+        if len(kept) < 2 or kept[-1] >= self.class_count:
+            raise UsageError(f"dataset.classes needs two or more of 0 to {self.class_count - 1}.")
+        classes = tuple(map(str, kept))
         if self.stand_in:
-            pool = self._generated(STAND_IN_TRAIN + STAND_IN_OTHERS, seed=1)
-            return Corpus(pool, self._generated(STAND_IN_OTHERS, seed=2), classes, stand_in=True)
-        return Corpus(*_published_splits(self.source, data_folder()), classes)
+            pool = self._generated(STAND_IN_TRAIN + STAND_IN_OTHERS, len(kept), seed=1)
+            test = self._generated(STAND_IN_OTHERS, len(kept), seed=2)
+            return Corpus(pool, test, classes, stand_in=True)
+        only = kept if self.classes else None
+        return Corpus(*_published_splits(self.source, data_folder(), only), classes)
 
     def split(self, corpus: Corpus, generator: np.random.Generator) -> tuple[Examples, Examples]:
         if not self.stand_in:
@@ -86,22 +101,29 @@ class PublishedImages(Dataset):
         test = _shared_as_own_targets(data.test)
         return replace(data, train=train, val=val, test=test, classes=())
 
-    def _generated(self, count: int, seed: int) -> Examples:
+    def _generated(self, count: int, classes: int, seed: int) -> Examples:
         """Draws images that show a blocky pattern for each class, under noise."""
         channels, height, width = self.shape
         blocks = np.random.default_rng(0).integers(128, size=(self.class_count, channels, 4, 4))
         patterns = blocks.repeat(height // 4, axis=2).repeat(width // 4, axis=3)
-        labels = np.arange(count) % self.class_count
+        labels = np.arange(count) % classes
         noise = np.random.default_rng([self.seed, seed]).integers(128, size=(count, *self.shape))
         return Examples((patterns[labels] + noise).astype(np.uint8), labels)
 
 
 @lru_cache(maxsize=2)
-def _published_splits(source: DataSource, _folder: Path) -> tuple[Examples, Examples]:
+def _published_splits(
+    source: DataSource, _folder: Path, classes: tuple[int, ...] | None
+) -> tuple[Examples, Examples]:
     """Returns the same two objects to every seed, so that the test set is held and hashed once."""
     arrays = source.load()
     train, test = (Examples(arrays[f"{s}_x"], arrays[f"{s}_y"]) for s in ("train", "test"))
-    return train, test
+    return (_only(train, classes), _only(test, classes)) if classes else (train, test)
+
+
+def _only(split: Examples, classes: tuple[int, ...]) -> Examples:
+    rows = np.isin(split.y, classes)
+    return Examples(split.x[rows], np.searchsorted(classes, split.y[rows]))
 
 
 def _as_own_targets(split: Examples) -> Examples:

@@ -13,7 +13,7 @@ from regexp.execution.executor import Executor, InProcess
 from regexp.execution.launcher import Launched
 from regexp.execution.observer import Observer, Relay
 from regexp.execution.process_pool import ProcessPool, suits_a_pool
-from regexp.execution.saving import save_descriptions
+from regexp.execution.saving import save_backbones, save_descriptions
 from regexp.planning.plan import Plan, make_plan
 from regexp.planning.runs import Stack
 from regexp.report.folder import OutputFolder
@@ -50,6 +50,7 @@ def started(plan: Plan) -> Iterator[Plan]:
             plan = make_plan(plan.request, plan.data)  # Runs were deleted since it was made.
         plan = replace(plan, manifest=manifest)
         _save_manifest(plan)
+        save_backbones(store, plan.runs)
         yield plan
 
 

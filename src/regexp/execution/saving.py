@@ -14,10 +14,13 @@ from torch import Tensor
 
 from regexp.backends.devices import describe
 from regexp.datasets.data import Data
+from regexp.datasets.features import backbone_of
 from regexp.execution.outcome import Outcome
+from regexp.planning.backbones import has_stand_in_backbone
 from regexp.planning.code import code_hash, model_provenance
 from regexp.planning.data_cache import DataSummary
 from regexp.planning.runs import Run
+from regexp.stack.components import build
 from regexp.store.records import Record
 from regexp.store.store import Store
 from regexp.training.learner import Learner
@@ -63,6 +66,13 @@ def save_descriptions(store: Store, datasets: Iterable[DataSummary]) -> None:
         store.save_data(data.fingerprint, data.drawing, data.description)
 
 
+def save_backbones(store: Store, runs: Iterable[Run]) -> None:
+    """Stores each frozen backbone once, for all the runs that predict with it."""
+    backbones = (backbone_of(run.spec) for run in runs)
+    for checksum, settings in {each["checksum"]: each for each in backbones if each}.items():
+        store.save_data(checksum, build([settings]).weights(), {"backbone": settings["name"]})
+
+
 def save_failure(store: Store, run: Run, data: Data, error: str) -> None:
     store.save_run(_record(run, data, {}, status="failed", error=error))
 
@@ -74,7 +84,7 @@ def _record(run: Run, data: Data, circumstances: dict[str, Any], **result: Any) 
         command=run.command,
         data=data.fingerprint,
         examples=len(data.train),
-        stand_in=data.stand_in,
+        stand_in=data.stand_in or has_stand_in_backbone(run.spec),
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
         provenance={"source": code_hash(run.spec), **_versions(), **circumstances},
         **result,

@@ -1,5 +1,7 @@
 """What the built-in modules share, and a user's module may use too."""
 
+from collections.abc import Callable
+
 from torch import Tensor
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
@@ -27,3 +29,16 @@ def residual_branch(branch: Tensor, depth: float) -> Tensor:
     if has_torch_function_unary(witness):
         return handle_torch_function(residual_branch, (witness,), branch, depth)
     return branch
+
+
+def hidden_layer(x: Tensor) -> Tensor:
+    """Marks `x` as a hidden layer for methods such as dropout, though no activation made it."""
+    return handle_torch_function(hidden_layer, (x,), x) if has_torch_function_unary(x) else x
+
+
+def without_hooks(layers: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    """Applies layers whose activations no method is to change."""
+    # torch switches off whatever handles a call, for as long as that call lasts.
+    if has_torch_function_unary(x):
+        return handle_torch_function(without_hooks, (x,), layers, x)
+    return layers(x)

@@ -53,7 +53,7 @@ class Perceptron(StackableModel):
         return self.init_scale * bounds[self.init]
 
     def network(self, input_shape: tuple[int, ...], outputs: int, streams: Streams) -> Network:
-        return _Layers(self, [math.prod(input_shape), *self.hidden, outputs], streams)
+        return Layers(self, [math.prod(input_shape), *self.hidden, outputs], streams)
 
     def parameter_count(self, input_shape: tuple[int, ...], outputs: int) -> int:
         widths = [math.prod(input_shape), *self.hidden, outputs]
@@ -61,7 +61,7 @@ class Perceptron(StackableModel):
         return linear + (self.batch_norm != "none") * 2 * sum(self.hidden)
 
 
-class _Layers(Network):
+class Layers(Network):
     def __init__(self, model: Perceptron, widths: list[int], streams: Streams) -> None:
         self._model = model
         members = len(streams.seeds)

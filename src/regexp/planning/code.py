@@ -4,7 +4,7 @@ import hashlib
 import json
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source
@@ -15,7 +15,7 @@ from typing import Any
 from regexp import errors
 from regexp.errors import UsageError
 from regexp.planning.syntax import imported_names, syntax_hash
-from regexp.stack.components import TARGET, Settings, class_named, is_built_in
+from regexp.stack.components import TARGET, Settings, class_named, is_built_in, targets_in
 from regexp.training import loop, step, warm_start
 
 # These keys of a run's provenance hold a hash of the user's model. Version 0.2.0 hashed its text.
@@ -31,7 +31,7 @@ def digest(value: Any, length: int = 16) -> str:
 def code_hash(spec: Settings) -> str:
     """Leaves out the data set's code, since the data's fingerprint says what came of it."""
     parts = {group: settings for group, settings in spec.items() if group != "dataset"}
-    return _code_hash(frozenset(class_named(target) for target in _targets(parts)))
+    return _code_hash(frozenset(class_named(target) for target in targets_in(parts)))
 
 
 @cache
@@ -61,14 +61,6 @@ def own_sources(component: Settings) -> dict[str, str]:
     """Returns the text of the user's modules that make up a component, by name."""
     texts = {} if is_built_in(component) else _sources([class_named(component[TARGET]).__module__])
     return {name: text for name, text in texts.items() if name.partition(".")[0] != "regexp"}
-
-
-def _targets(settings: Settings) -> Iterator[str]:
-    for key, value in settings.items():
-        if key == TARGET:
-            yield value
-        elif isinstance(value, dict):
-            yield from _targets(value)
 
 
 @cache

@@ -5,7 +5,7 @@ from contextlib import suppress
 import torch
 from torch import nn
 
-from regexp.datasets.data import Data
+from regexp.datasets.data import Data, pixels_of
 from regexp.errors import UsageError
 from regexp.models.modules.building import TRACED_EXAMPLES, ModuleBuilder
 from regexp.models.modules.network import parts_in_eval
@@ -58,7 +58,7 @@ def _check_ties(module: nn.Module) -> None:
 
 def _tried(model: Settings, data: Data) -> tuple[nn.Module | None, list[Trace], bool]:
     """Returns a new module, its traces as far as they get, and whether its outputs fit the data."""
-    x = unit_scale(torch.tensor(data.train.x[:TRACED_EXAMPLES]), torch.float32)
+    x = unit_scale(torch.tensor(pixels_of(data.train.x[:TRACED_EXAMPLES])), torch.float32)
     builder, module, traces = ModuleBuilder(model, data.outputs, x), None, [Trace(), Trace()]
     with suppress(Exception):  # It is the user's code, and may raise anything.
         module = builder.constructed(seed=0)

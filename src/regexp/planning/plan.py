@@ -10,7 +10,7 @@ from regexp.config.request import Request
 from regexp.config.user_code import importing_from
 from regexp.datasets.sources import MissingDataError
 from regexp.errors import UsageError
-from regexp.planning import defaults, naming
+from regexp.planning import backbones, defaults, naming
 from regexp.planning.data_cache import DataCache
 from regexp.planning.files_read import files_read, own_components
 from regexp.planning.hardware import Hardware
@@ -34,7 +34,7 @@ class Plan:
     stacks: list[Stack]
     data: DataCache
     missing: list[str]
-    """Data sets that a dry run would have to download. Its runs then have no ids."""
+    """Data sets and backbones that a dry run would have to download. Its runs then have no ids."""
     launcher: Launcher | None
     notes: list[str]
     """What was made of the data and of the model."""
@@ -65,10 +65,14 @@ def make_plan(request: Request, data: DataCache | None = None) -> Plan:
         expansion = Expansion(request)
         planned = expansion.runs
         _check_devices(planned)
-        missing = _load_data(planned, data, download=not request.dry_run)
+        is_trial, notes = naming.is_trial(request, planned), list[str]()
+        if not (missing := backbones.to_download(planned) if request.dry_run else []):
+            planned = backbones.with_backbones(planned, request, notes)
+        missing += _load_data(planned, data, download=not request.dry_run)
         ready = [] if missing else planned
-        runs, entries, stacks, notes, is_light = _plan_runs(request, ready, data, store, launcher)
-        is_trial = naming.is_trial(request, planned)
+        runs, entries, stacks, is_light = _plan_runs(request, ready, data, store, launcher, notes)
+        of_data = [note for run in runs for note in data.summary(run.spec).notes]
+        notes = list(dict.fromkeys([*of_data, *notes]))
         name = request.config["name"] or naming.default_name(
             request, planned, None if missing else data, is_trial
         )
@@ -91,8 +95,8 @@ def _plan_runs(
     data: DataCache,
     store: Store,
     launcher: Launcher | None,
-) -> tuple[list[Run], list[Entry], list[Stack], list[str], bool]:
-    notes: list[str] = []
+    notes: list[str],
+) -> tuple[list[Run], list[Entry], list[Stack], bool]:
     planned = list(defaults.with_inputs_for_the_model(planned, data, notes))
     planned = defaults.without_rescaling(planned, request, notes)
     hardware = Hardware([each.spec for each in planned], data, launcher)
@@ -107,9 +111,8 @@ def _plan_runs(
         return (1, 1) if is_huge and request.dry_run else checked_sizes(family, data, is_local)
 
     stacks = stacks_of(runs, entries, data, store.is_finished, sizes)
-    of_data = [note for run in runs for note in data.summary(run.spec).notes]
     is_light = all(hardware.is_light(run.spec) for run in runs)
-    return runs, entries, stacks, list(dict.fromkeys([*of_data, *notes])), is_light
+    return runs, entries, stacks, is_light
 
 
 def _entry(id_: str, run: PlannedRun) -> Entry:

@@ -80,7 +80,7 @@ def _residual_blocks(learner: Learner) -> int:
         depths.append(depth)
         return branch
 
-    x = learner.task.standardize(learner.data.train.inputs(slice(2)))
+    x = learner.model.inputs(learner.data.train.inputs(slice(2)))
     learner.network.forward(x, ForwardHooks(residual=note), training=False)
     return len(depths)
 

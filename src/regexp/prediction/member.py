@@ -1,6 +1,7 @@
 """One trained network, with its preprocessing."""
 
 import math
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -9,14 +10,18 @@ import torch
 from regexp.backends.devices import has_bf16
 from regexp.config.specs import import_components
 from regexp.datasets.base import Dataset
+from regexp.datasets.data import is_on_disk, pixels_of
+from regexp.datasets.features import backbone_of
 from regexp.errors import UsageError
+from regexp.models.backbones import Backbone
+from regexp.models.pretrained import FineTuned
 from regexp.planning.code import MODEL_TEXT, has_changed
 from regexp.prediction.saved import SavedRun
 from regexp.regularizers.analytic_dropout import AnalyticDropout
 from regexp.regularizers.base import Regularizer, evaluation_forms
 from regexp.regularizers.dropout import Dropout
 from regexp.regularizers.multiplicative import MultiplicativeNoise
-from regexp.stack.components import build
+from regexp.stack.components import TARGET, build, target_of
 from regexp.stack.streams import Streams
 from regexp.training.batches import unit_scale
 from regexp.training.inference import dropout_as, samples
@@ -41,7 +46,7 @@ class Member:
             )
         self.classes = tuple(self.fitted.pop("classes"))
         self.dataset: Dataset = build([spec["dataset"]])
-        self._model = _model_of(run, device)
+        self._run, self._model = run, _model_of(run, device)
         placement = {"device": device, "dtype": self._model.streams.dtype}
         self._regularizers = {n: build([r], **placement) for n, r in spec["regularizer"].items()}
         self._evaluated_with = evaluation_forms(self._regularizers)
@@ -50,7 +55,7 @@ class Member:
 
     def encoded(self, rows: Any) -> np.ndarray:
         """Turns raw examples into inputs, as the training examples were."""
-        dataset, shape = self.dataset, self._model.task.input_shape
+        dataset, shape = self.dataset, self.fitted.get("image_shape", self._model.task.input_shape)
         try:
             x = dataset.encode(dataset.new_examples(rows, self.fitted), self.fitted)
             if x.size != len(x) * math.prod(shape):
@@ -59,12 +64,24 @@ class Member:
                 raise ValueError("they hold NaN or infinity. Fill in those values.")
         except (ValueError, TypeError, IndexError) as error:
             raise UsageError(f"These examples are not like those it trained on: {error}") from None
-        return x.reshape(len(x), *shape)
+        x = x.reshape(len(x), *shape)
+        if not dataset.feature_extractor:
+            return x
+        pixels = unit_scale(torch.tensor(x), torch.float32).to(self._model.streams.device)
+        return np.asarray(self._backbone(pixels).cpu().numpy())
+
+    @cached_property
+    def _backbone(self) -> torch.nn.Module:
+        backbone: Backbone = build([backbone_of(self._run.spec)])
+        return backbone.with_weights(self._run.backbone_weights(), self._model.streams.device)
 
     def outputs(
         self, x: np.ndarray, method: DropoutMode | None = None, draws: int = 1
     ) -> np.ndarray:
         """Returns probabilities, or values in the user's units: [draw, example, output]."""
+        if is_on_disk(x):
+            parts = (pixels_of(part) for part in np.array_split(x, math.ceil(len(x) / 64)))
+            return np.concatenate([self.outputs(part, method, draws) for part in parts], axis=1)
         noise = self._evaluated_with if method is None else self._with_dropout(method)
         # For a regression AP2 gives a mean and a variance, which reach us as draws.
         is_random = method == "sampling" or (method == "analytic" and not self.classes)
@@ -96,6 +113,9 @@ def _model_of(run: SavedRun, device: torch.device) -> Model:
     task = Task(shape, described["outputs"], classifies, statistics)
     # Up to 0.2.0, a module's final softmax was trained as if it gave logits.
     undoes_softmax = MODEL_TEXT not in run.provenance
-    network = build_network(run.spec["model"], task, streams, None, undoes_softmax)
+    # The stored weights replace all of a fine-tuned backbone's, so it needs no download.
+    is_fine_tuned = run.spec["model"][TARGET] == target_of(FineTuned)
+    model = run.spec["model"] | ({"pretrained": False} if is_fine_tuned else {})
+    network = build_network(model, task, streams, None, undoes_softmax)
     network.load_state({name: torch.from_numpy(w)[None] for name, w in run.weights.items()})
     return Model(network, task, streams, in_bf16=precision == "bf16" and has_bf16(device))

@@ -77,6 +77,10 @@ class TrainedModel:
         """Returns probabilities or values: [draw or member, example, output]."""
         if method is not None and method not in DROPOUTS:
             raise UsageError(f"There is no method {method}. Choose scaling, sampling or analytic.")
+        parts = self._members[0].dataset.in_parts(rows)
+        return np.concatenate([self._outputs(part, method, draws) for part in parts], axis=1)
+
+    def _outputs(self, rows: Any, method: DropoutMode | None, draws: int) -> np.ndarray:
         parts, previous, x = [], None, np.empty(0)
         for member in self._members:
             # The members of an ensemble mostly share their preprocessing, which is the slow part.

@@ -2,24 +2,27 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
+from regexp.datasets.features import backbone_of
 from regexp.errors import RegexpError, UsageError, suggestion
 from regexp.execution.outcome import EXTRA_STATE
 from regexp.planning.code import MODEL_CODE, MODEL_TEXT
-from regexp.stack.components import TARGET, Settings
+from regexp.stack.components import TARGET, Settings, targets_in
 from regexp.store import tensors
 from regexp.store.records import DamagedFileError, Record
 from regexp.store.store import Store
 from regexp.store.tensors import Arrays
 
 SUFFIX, KIND, FORMAT = ".safetensors", "regexp model", 1
+BACKBONE = "backbone/"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class SavedRun:
     provenance: dict[str, Any]
     weights: Arrays
     command: str = ""
+    backbone_weights: Callable[[], Arrays] = dict
+    """Reads the weights of its frozen backbone, which many runs share."""
 
     @classmethod
     def stored(cls, store: Store, record: Record) -> "SavedRun":
@@ -42,7 +47,9 @@ class SavedRun:
         extra = {n.removeprefix(EXTRA_STATE): a for n, a in arrays if n.startswith(EXTRA_STATE)}
         spec = {key: record.spec[key] for key in ("seed", "dataset", "model", "regularizer")}
         weights, description = store.weights(record.id) | extra, store.data(record.data)[1]
-        return cls(spec, description, record.provenance, weights, record.command)
+        shared = backbone_of(spec).get("checksum")
+        backbone = (lambda: store.data(shared)[0]) if shared else dict
+        return cls(spec, description, record.provenance, weights, record.command, backbone)
 
 
 def saved_runs(name: str, store: Store, config_dir: Path | None) -> list[SavedRun]:
@@ -54,9 +61,10 @@ def saved_runs(name: str, store: Store, config_dir: Path | None) -> list[SavedRu
 
 def write_model_file(runs: Sequence[SavedRun], path: Path) -> None:
     weights = {f"{i}/{name}": w for i, run in enumerate(runs) for name, w in run.weights.items()}
+    weights |= {BACKBONE + name: w for name, w in runs[0].backbone_weights().items()}
     members = [
         {
-            "spec": run.spec | {"dataset": _without_folders(run.spec["dataset"])},
+            "spec": _without_folders(run.spec),
             "description": run.description,
             "provenance": {
                 key: run.provenance[key]
@@ -85,11 +93,14 @@ def read_model_file(path: Path, config_dir: Path | None) -> list[SavedRun]:
         raise RegexpError(f"{path} is from a later regexp. Upgrade to read it.")
     if header.get("checksum") != _checksum(weights, header.get("members")):
         raise UsageError(f"{path} is damaged (its checksum differs). {remedy}")
-    runs = []
+
+    def part(prefix: str) -> Arrays:
+        return {n.removeprefix(prefix): w for n, w in weights.items() if n.startswith(prefix)}
+
+    runs, backbone = [], partial(part, BACKBONE)
     for number, member in enumerate(header["members"]):
         _refuse_foreign_code(member["spec"], path, config_dir)
-        names = (name for name in weights if name.startswith(f"{number}/"))
-        runs.append(SavedRun(**member, weights={n.partition("/")[2]: weights[n] for n in names}))
+        runs.append(SavedRun(**member, weights=part(f"{number}/"), backbone_weights=backbone))
     return runs
 
 
@@ -97,8 +108,7 @@ def _refuse_foreign_code(spec: Settings, path: Path, config_dir: Path | None) ->
     """Lets a file name only regexp's components, and those in a folder that the user names."""
     folders = [str(each) for each in (config_dir, *config_dir.glob("*/"))] if config_dir else []
     packages = ("regexp.datasets.", "regexp.models.", "regexp.regularizers.")
-    for settings in (spec["dataset"], spec["model"], *spec["regularizer"].values()):
-        target = str(settings[TARGET])
+    for target in map(str, targets_in(spec)):
         package = target.partition(".")[0]
         is_users = package not in sys.stdlib_module_names and PathFinder.find_spec(package, folders)
         if not (target.startswith(packages) or is_users):
@@ -108,9 +118,23 @@ def _refuse_foreign_code(spec: Settings, path: Path, config_dir: Path | None) ->
             )
 
 
-def _without_folders(dataset: Settings) -> Settings:
-    """Keeps only the names of the data's files, since their folders are the user's business."""
-    return dataset | {k: PurePath(v).name for k, v in dataset.items() if k.endswith("path") and v}
+def _without_folders(spec: Settings) -> Settings:
+    """Keeps only the names of the files that a run read, since folders are the user's business."""
+    dataset, model = (_with_file_names(spec[key]) for key in ("dataset", "model"))
+    if extractor := dataset.get("feature_extractor"):
+        dataset["feature_extractor"] = extractor | {"augmentations": {}}
+    return spec | {
+        "dataset": dataset,
+        "model": model if model[TARGET].startswith("regexp.") else spec["model"],
+    }
+
+
+def _with_file_names(settings: Settings) -> Settings:
+    inner = {k: _with_file_names(v) for k, v in settings.items() if isinstance(v, dict)}
+    paths = {
+        k: v for k, v in settings.items() if k.endswith(("path", "file")) and isinstance(v, str)
+    }
+    return settings | inner | {key: PurePath(path).name for key, path in paths.items()}
 
 
 def _checksum(weights: Arrays, members: Any) -> int:

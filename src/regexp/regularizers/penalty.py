@@ -33,6 +33,10 @@ class Penalty(Regularizer, ABC):
         """Returns ∇R. Without it autograd differentiates `size`, which takes longer."""
         raise NotImplementedError
 
+    def penalized(self, parameters: Parameters, name: str) -> Tensor:
+        """Returns the w of R(w) for one layer."""
+        return parameters.named[name]
+
     def prox(self, w: Tensor, t: Tensor) -> Tensor:
         """For a proximal penalty, returns the u that minimizes ½‖u - w‖² + t R(u)."""
         raise NotImplementedError
@@ -56,7 +60,7 @@ class Penalty(Regularizer, ABC):
 
     def penalty(self, parameters: Parameters) -> Tensor:
         sizes = [
-            self.size(_by_unit(parameters.named[name])) * scale
+            self.size(_by_unit(self.penalized(parameters, name))) * scale
             for name, scale in self._scales(parameters).items()
         ]
         return self.lam * torch.stack(sizes).sum(0)
@@ -66,7 +70,7 @@ class Penalty(Regularizer, ABC):
             super().add_penalty_gradient(parameters, g)
             return
         for name, scale in self._scales(parameters).items():
-            w = parameters.named[name]
+            w = self.penalized(parameters, name)
             gradient = self.size_gradient(_by_unit(w)).view_as(w)
             parameters.view(g, name).addcmul_(gradient, along(self.lam, w), value=scale)
 

@@ -148,6 +148,7 @@ class Layout:
             panel.draw(axes, part, self.labeler)
             if first and (place - 1) % columns and axes.get_ylabel() == first.get_ylabel():
                 axes.set_ylabel("")
+                axes.tick_params(labelleft=bool(first.get_ylabel()))  # Names of rows stand once.
             axes.set_title(_wrapped(heading, int(1.05 * letters / columns)))
             if style.shape == "column":
                 _fit_labels(axes, letters // columns)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regexp.analysis.evaluation import evaluation_of
 from regexp.analysis.results import Results, table_of
 from regexp.errors import UsageError
 from regexp.report.outline import outline_of
@@ -44,9 +45,17 @@ def save_reference(results: Results, root: Path) -> None:
     drawings = {key: _Watched(drawing) for key, (drawing, _) in sorted(data.items())}
     descriptions = {key: data[key][1] for key in drawings}
     watched = cache(lambda run: _Watched(results.arrays(run)))
-    _read_all(replace(results, arrays=watched, data=lambda key: (drawings[key], descriptions[key])))
+
+    def watched_data(key: str) -> tuple[Arrays, dict[str, Any]]:
+        return (drawings[key], descriptions[key]) if key in drawings else results.data(key)
+
+    _read_all(replace(results, arrays=watched, data=watched_data))
     arrays = {run: watched(run).used for run in results.records}
     arrays |= {key: drawing.used for key, drawing in drawings.items()}
+    if name := manifest.search and manifest.search.evaluation:
+        evaluation = evaluation_of(results)  # Its other files have a line for each example.
+        trials = {"search.csv": evaluation.files["search.csv"]}
+        arrays[name], descriptions[name] = replace(evaluation, files=trials).packed()
     Reference(manifest, dict(results.records), arrays, descriptions).write(root / manifest.name)
 
 

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -35,6 +35,19 @@ class Field:
 @lru_cache(maxsize=1024)
 def class_named(target: str) -> Any:
     return pkgutil.resolve_name(target)
+
+
+def target_of(component: type) -> str:
+    return f"{component.__module__}.{component.__name__}"
+
+
+def targets_in(settings: Settings) -> Iterator[str]:
+    """Yields the import path of every component in a spec, however deep."""
+    for key, value in settings.items():
+        if key == TARGET:
+            yield value
+        elif isinstance(value, dict):
+            yield from targets_in(value)
 
 
 def is_built_in(settings: Settings) -> bool:

@@ -43,6 +43,8 @@ class Parameters:
         self.unused: list[str] = []
         """The parameters that got no gradient in the latest backward pass."""
         self.steps_unused = Counter[str]()
+        self.lr_scales: dict[str, float] = {}
+        """Factors on the learning rate, for those parameters that have one."""
 
     def view(self, flat: Tensor, name: str) -> Tensor:
         """Returns one parameter's part of any tensor that is laid out like `flat`."""
@@ -76,6 +78,22 @@ class Parameters:
         self.steps_unused.update(self.unused)
         for view, value in zip(views, before, strict=True):
             view.copy_(value)
+
+    @contextmanager
+    def scaling_updates(self) -> Iterator[None]:
+        """Applies `lr_scales` to the block's updates, all of which are linear in the rate."""
+        views = [(self.view(self.flat, name), scale) for name, scale in self.lr_scales.items()]
+        before = [view.clone() for view, _ in views]
+        yield
+        for (view, scale), start in zip(views, before, strict=True):
+            torch.lerp(start, view, scale, out=view)
+
+    def scaled(self, step_sizes: Tensor) -> Tensor:
+        """Returns step sizes [member, parameter] with `lr_scales` applied."""
+        step_sizes = step_sizes.contiguous().clone() if self.lr_scales else step_sizes
+        for name, scale in self.lr_scales.items():
+            self.view(step_sizes, name).mul_(scale)
+        return step_sizes
 
     def update_count(self, steps: Number) -> Number:
         """Returns how often the parameters have been updated, for Adam's bias correction.

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regexp.datasets.data import Data, Fitted
+from regexp.datasets.data import Data, Fitted, is_on_disk, pixels_of
 from regexp.errors import UsageError
 from regexp.stack.streams import Streams
 
@@ -27,6 +27,8 @@ class Split:
     owner: Tensor
     """Each member's data set: [member], or [1] if they share one."""
     classes: int
+    on_disk: np.ndarray | None = None
+    """Images that stay on disk. `x` then holds places in this array."""
 
     def __len__(self) -> int:
         return self.x.shape[1]
@@ -45,7 +47,11 @@ class Split:
         return self.inputs(rows), _one_hot(y, self.classes, self.weight.dtype) if y.ndim == 2 else y
 
     def inputs(self, rows: Tensor | slice) -> Tensor:
-        return unit_scale(self.pick(self.x, rows), self.weight.dtype)
+        x = self.pick(self.x, rows)
+        if self.on_disk is not None:
+            images = torch.from_numpy(pixels_of(self.on_disk[x.flatten().tolist()]))
+            x = images.to(x.device).unflatten(0, x.shape)
+        return unit_scale(x, self.weight.dtype)
 
     def pick(self, tensor: Tensor, rows: Tensor | slice) -> Tensor:
         if isinstance(rows, slice):
@@ -145,10 +151,15 @@ class StackData:
         uniform = np.ones(len(splits[0])) / max(len(splits[0]), 1)
         y, classes = self.on_device([split.y for split in splits]), len(self.members[0].classes)
         is_small = y.ndim == 2 and y.numel() * classes <= MAX_ONE_HOT_FLOATS
+        inputs, on_disk = [split.x for split in splits], None
+        if is_on_disk(inputs[0]):
+            on_disk = np.concatenate(inputs)
+            inputs = np.split(np.arange(len(on_disk)), len(inputs))
         return Split(
-            x=self.on_device([split.x for split in splits]),
+            x=self.on_device(inputs),
             y=_one_hot(y, classes, self._dtype) if is_small else y,
             weight=self.on_device([uniform if s.weight is None else s.weight for s in splits]),
             owner=owner,
             classes=classes,
+            on_disk=on_disk,
         )

@@ -22,7 +22,7 @@ from regexp.training.losses import choose_loss
 from regexp.training.model import Model, Task, build_network
 from regexp.training.trainer import Trainer
 
-FIRST_EXAMPLES = 5000
+FIRST_EXAMPLES, FIRST_VALUES = 5000, 16_000_000
 
 
 class Learner:
@@ -48,7 +48,8 @@ class Learner:
         self.loss = choose_loss(self.trainer.loss, self.classifies)
         is_balanced = self.trainer.class_weight == "balanced"
         self._class_weights = self.data.balanced_class_weights() if is_balanced else None
-        first_inputs = partial(self.data.train.inputs, slice(FIRST_EXAMPLES))
+        first = min(FIRST_EXAMPLES, max(4, FIRST_VALUES // math.prod(data[0].input_shape)))
+        first_inputs = partial(self.data.train.inputs, slice(first))
         self.network = build_network(specs[0]["model"], self.task, self.streams, first_inputs)
         self.parameters = self.network.parameters
         in_bf16 = self.trainer.precision == "bf16"

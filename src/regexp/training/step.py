@@ -45,12 +45,13 @@ def train_step(
     with parameters.skipping_unused(state.values()):
         for regularizer in regularizers.values():
             regularizer.add_penalty_gradient(parameters, g)  # penalty
-        for name, regularizer in regularizers.items():
-            g = regularizer.gradient(g, learner.streams(name, step, "gradient"))  # gradient noise
-            regularizer.before_update(parameters, lr)  # decay
-        optimizer.update(parameters, g, state, count, schedule)  # update
+        with parameters.scaling_updates():  # A pretrained backbone learns more slowly.
+            for name, regularizer in regularizers.items():
+                g = regularizer.gradient(g, learner.streams(name, step, "gradient"))  # noise
+                regularizer.before_update(parameters, lr)  # decay
+            optimizer.update(parameters, g, state, count, schedule)  # update
         for regularizer in (each for each in regularizers.values() if each.proximal):
-            step_sizes = optimizer.step_sizes(parameters, state, count, schedule)
+            step_sizes = parameters.scaled(optimizer.step_sizes(parameters, state, count, schedule))
             regularizer.proximal_step(parameters, step_sizes)  # proximal step
         for regularizer in regularizers.values():
             regularizer.after_step(parameters)  # projection

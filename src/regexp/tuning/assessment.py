@@ -6,20 +6,31 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from regexp.analysis.evaluation import BASELINE, FINAL_SEARCH, SEARCH, Candidate, Evaluation
+from regexp.analysis.evaluation import (
+    BASELINE,
+    FINAL_SEARCH,
+    SEARCH,
+    UNCALIBRATED,
+    Candidate,
+    Evaluation,
+)
 from regexp.analysis.verdicts import Verdicts
 from regexp.backends.devices import device_for
 from regexp.config.user_code import importing_from
 from regexp.datasets.data import Data
+from regexp.planning.backbones import is_pretrained
 from regexp.planning.plan import Plan
 from regexp.prediction.member import Member
 from regexp.prediction.saved import SavedRun
 from regexp.report.formats import as_csv
+from regexp.stack.components import is_built_in
 from regexp.stack.global_generators import forked
 from regexp.tuning.design import Design
 from regexp.tuning.held_out import HeldOutRows
 from regexp.tuning.references import References
 from regexp.tuning.search import Search, TestFold
+
+FEW_IMAGES = 20_000
 
 Predictions = dict[TestFold, np.ndarray]
 """For each test fold, the predictions [seed, row, output]."""
@@ -35,6 +46,8 @@ def assess(
     if design.is_nested and (regularizers := [name for name in sound if name != BASELINE]):
         ranks = {f: {m: b.rank for m in regularizers if (b := search.best(f, m))} for f in data}
         sound[SEARCH] = {f: sound[min(ranks[f], key=ranks[f].__getitem__)][f] for f in data}
+    if search.settings.uncalibrated and design.data.classes and BASELINE in sound:
+        sound[UNCALIBRATED] = {f: _uncalibrated(p, search, f) for f, p in sound[BASELINE].items()}
     references = References(search.folds, search.scorer, metric)
     for name, reference in (suited := references.suited_to(design.data)).items():
         sound[name] = {f: reference(each, design.splits[f])[None] for f, each in data.items()}
@@ -44,7 +57,10 @@ def assess(
     candidates = [_method(m.name, search, commands, scores.get(m.name, {})) for m in search.methods]
     if SEARCH in scores:
         candidates.append(Candidate(name=SEARCH, kind="search", scores=scores[SEARCH]))
-    candidates += [Candidate(name=name, kind="reference", scores=scores[name]) for name in suited]
+    others = (name for name in (UNCALIBRATED, *suited) if name in scores)
+    candidates += [Candidate(name=name, kind="reference", scores=scores[name]) for name in others]
+    model = tested.runs[0].spec["model"]
+    is_from_scratch = is_built_in(model) and not is_pretrained(tested.runs[0].spec)
     evaluation = Evaluation(
         metric=metric,
         tolerance=search.settings.tolerance,
@@ -55,6 +71,9 @@ def assess(
         test_examples=len(rows),
         classifies=bool(design.data.classes),
         description=design.description(dataset),
+        has_few_images=is_from_scratch
+        and dataset == "image_folder"
+        and design.examples < FEW_IMAGES,
         files={},
     )
     shown = pooled.get(Verdicts(evaluation).row_of_the_recommended)
@@ -88,6 +107,14 @@ def _predictions(tested: Plan) -> tuple[dict[TestFold, Data], dict[str, Predicti
         if len(sound) == len(found):
             predictions[method][fold] = np.stack(sound)
     return data, predictions
+
+
+def _uncalibrated(probabilities: np.ndarray, search: Search, fold: TestFold) -> np.ndarray:
+    """Undoes the baseline's temperature T, by which softmax(z / T) became the probabilities."""
+    best = search.best(fold, BASELINE)
+    assert best
+    powers = probabilities**best.temperature
+    return np.asarray(powers / powers.sum(-1, keepdims=True))
 
 
 def _method(

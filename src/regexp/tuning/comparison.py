@@ -2,9 +2,10 @@
 
 import logging
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from regexp.analysis.evaluation import Evaluation
@@ -20,6 +21,7 @@ from regexp.planning import duration
 from regexp.planning.code import digest, source_hash
 from regexp.planning.plan import Plan, make_plan
 from regexp.report.output import Output
+from regexp.report.reference import save_reference
 from regexp.store import records
 from regexp.store.records import Entry, Manifest
 from regexp.store.store import Store
@@ -27,7 +29,7 @@ from regexp.tuning.assessment import assess
 from regexp.tuning.preparation import Preparation
 from regexp.tuning.requests import arm_of, with_arms, without, without_keys_of
 from regexp.tuning.search import Search, TestFold
-from regexp.tuning.setup import Method
+from regexp.tuning.setup import Method, combined
 from regexp.tuning.splits import STOPPING_SHARE
 from regexp.tuning.trials import Folds, Trials
 
@@ -57,6 +59,12 @@ class Comparison:
         return duration.long_wait(grid, "The first round of trials")
 
     def run(self, observer: Observer) -> Output:
+        output = self._run(observer)
+        if folder := self.prepared.request.config["reference_dir"]:
+            save_reference(output.results, Path(folder))
+        return output
+
+    def _run(self, observer: Observer) -> Output:
         train = partial(train_missing, observer=observer, has_many_stacks=True)
         template = self.prepared.template
         with self._store.lock(f"compare-{self._key}"):
@@ -66,6 +74,8 @@ class Comparison:
             if source := self.prepared.spec["trainer"]["init_from"]:
                 self._trials_store.save_run(self._store.find(source), self._store.weights(source))
             (search := self._search()).run(train)
+            if search.settings.combine > 1:
+                search = self._with_combinations(search, train)
             log.info("Testing each method's best, on %d fresh seeds.", search.settings.seeds)
             with started(self._keeping(tested := self._plan_tests(search))) as plan:
                 train(plan)
@@ -93,6 +103,21 @@ class Comparison:
             trials=Trials(prepared.template, folds, self._trials_store),
             scorer=design.scorer,
         )
+
+    def _with_combinations(self, search: Search, train: Callable[[Plan], None]) -> Search:
+        """Searches the best two methods together, then the best three, and so on."""
+        singles = [m for m in search.methods if m.space.tunes_decay and "+" not in m.name]
+        best = {m.name: found for m in singles if (found := search.best(None, m.name))}
+        best.pop("early_stopping", None)  # A patience is no strength.
+        ranked = sorted(best, key=lambda name: best[name].rank)[: search.settings.combine]
+        groups = ({n: best[n].trial for n in ranked[:count]} for count in range(2, len(ranked) + 1))
+        names = {method.name for method in search.methods}
+        self.prepared.add([m for g in groups if (m := combined(g, singles)).name not in names])
+        methods = self.prepared.methods
+        log.info("Searching the best methods together.")
+        trials = Trials(self.prepared.template, search.folds, self._trials_store)
+        replace(search, methods=methods[len(names) :], trials=trials).run(train)
+        return replace(search, methods=methods)
 
     def _finished(self) -> Manifest | None:
         """Returns this very comparison's manifest, if all that it needs is still stored."""
@@ -193,7 +218,7 @@ class Comparison:
             key=self._key,
             **outcome,
         )
-        return replace(
+        manifest = replace(
             prepared.template.manifest,
             name=prepared.name,
             is_trial=True,
@@ -203,6 +228,11 @@ class Comparison:
             search=search,
             sources=list(filter(None, [prepared.spec["trainer"]["init_from"]])),
         )
+        return self._described(manifest)
+
+    def _described(self, manifest: Manifest) -> Manifest:
+        """Lets an experiment put its own name and report in the place of `compare`'s."""
+        return manifest
 
 
 def _method_of(arm: str) -> str:

@@ -45,6 +45,7 @@ class Design:
         is_cut = "path" in source and not len(build([source | {"test_size": 0}]).corpus().test)
         is_small = sum(map(len, (data.train, data.val, data.test))) <= search.nested_rows
         is_nested = is_cut and is_small and not data.val_is_given and given.isdisjoint(SIZE_KEYS)
+        is_nested &= not search.combine  # All rows choose what to combine, so they cannot test it.
         source = source | {"test_size": 0} if is_nested else source
         if is_nested or not (data.val_is_given or len(data.val) >= search.validation_rows):
             folds = fold_count(Pool.of(source, 0).examples)

@@ -1,12 +1,14 @@
 """Settles all that a comparison needs before it trains, and makes every check."""
 
 import math
+from contextlib import suppress
 
 from regexp.checking import checked
 from regexp.config.expansion import Expansion
 from regexp.config.request import Request
 from regexp.config.user_code import importing_from
 from regexp.errors import UsageError
+from regexp.planning.backbones import FINE_TUNING, is_pretrained
 from regexp.planning.code import digest
 from regexp.planning.data_cache import DataCache, DataChangedError
 from regexp.planning.plan import Plan, make_plan
@@ -34,7 +36,9 @@ class Preparation:
         plain = requests.fixing(requests.without_methods(self.request), {"seed": seed})
         self.plain = make_plan(plain, self.data)
         if missing := self.plain.missing:
-            raise UsageError(f"A dry run needs the data: `regexp data fetch {missing[0]}`.")
+            raise UsageError(
+                f"A dry run downloads nothing, and {missing[0]} is not here yet. Leave out dry_run."
+            )
         self.spec, self.notes = self.plain.runs[0].spec, list(self.plain.notes)
         self.dataset = self.plain.manifest.entries[0].options["dataset"]
         if not len((data := self.data(self.spec)).test):
@@ -56,9 +60,9 @@ class Preparation:
         if self.design.is_nested:  # The plain run's split is not the one that will be used.
             self.notes = [note for note in self.notes if not note.startswith("Found ")]
         self.template = self._plan_each_method()
+        self.name = self._name()
 
-    @property
-    def name(self) -> str:
+    def _name(self) -> str:
         own = [self.plain.manifest.name, [method.name for method in self.methods]]
         asked = [repr(self.search), self.design.is_nested]
         of_methods = [o.text for o in self.request.overrides if o.key.count(".") > 1]
@@ -74,6 +78,14 @@ class Preparation:
                 "The data has changed since the search began. Repeat the command."
             )
 
+    def add(self, methods: list[Method]) -> None:
+        """Adds methods that the search has led to, unless the model cannot take them."""
+        for method in methods:
+            with suppress(UsageError):
+                every = self._one_trial_each([*self.methods, method])
+                self.template = make_plan(self.fusing(every), self.data)
+                self.methods = [*self.methods, method]
+
     def fusing(self, request: Request) -> Request:
         """Turns the fused kernel on. No stage alone may repay compiling it, but a search does."""
         is_open = self.spec["trainer"]["fuse"] == "auto" and request.budget != "smoke"
@@ -84,6 +96,8 @@ class Preparation:
         trainer, rows = dict(self.spec["trainer"]), len(self.design.data.train)
         # What `auto` chose for the plain run holds for all, so that every pair of runs compares.
         fixed = {key: trainer[key] for key in ("precision", "device")}
+        if is_pretrained(self.spec) and not is_stackable(self.spec["model"]):
+            fixed |= {key: trainer[key] for key in FINE_TUNING}
         is_own = "path" in self.spec["dataset"] and is_stackable(self.spec["model"])
         if is_own and "trainer.batch_size" not in self._given:
             # On a large table, small batches would spend most of their time in Python.
@@ -102,7 +116,8 @@ class Preparation:
         """
         request = self._one_trial_each(self.methods)
         moved = requests.fixing(request, {"seed": self.spec["seed"] + 1, "dataset.val_size": 0})
-        moving = requests.moving_settings(self.spec, [run.spec for run in Expansion(moved).runs])
+        plain = Expansion(self.plain.request).runs[0].spec
+        moving = requests.moving_settings(plain, [run.spec for run in Expansion(moved).runs])
         self.request = requests.fixing(self.request, moving)
         self.notes += [
             f"Every run has {as_override(key, value)}, so that tuning sees no test row."

@@ -32,6 +32,8 @@ class References:
 
     def suited_to(self, data: Data) -> dict[str, Reference]:
         """Leaves out all but the guess for images, sequences and very wide or many-class tables."""
+        if "image_shape" in data.fitted:  # Trees are slow and poor on a backbone's features.
+            return ({LINEAR: self.linear} if data.classes else {}) | {GUESS: self.guess}
         is_table = len(data.input_shape) == 1 and data.input_shape[0] <= MAX_FEATURES
         if not is_table or data.outputs > (MAX_CLASSES if data.classes else 1):
             return {GUESS: self.guess}
@@ -87,7 +89,7 @@ class References:
             if "y_val" in arguments:
                 arguments["sample_weight_val"] = weights[arguments["y_val"]]
         with warnings.catch_warnings(action="ignore"):  # A very weak penalty may not converge.
-            model.fit(data.train.x, y, **arguments)
+            model.fit(_rows(data.train.x), y, **arguments)
 
     def _predicted(self, model: Any, data: Data) -> np.ndarray:
         if data.train.y.min() == data.train.y.max():  # An early period may have only one class.
@@ -98,5 +100,10 @@ class References:
         # A class that the training rows lack keeps the guess's small chance, so its loss is finite.
         probabilities = np.array(self.guess(data, ()))
         known = probabilities[0, model.classes_].sum()
-        probabilities[:, model.classes_] = known * model.predict_proba(data.test.x)
+        probabilities[:, model.classes_] = known * model.predict_proba(_rows(data.test.x))
         return probabilities
+
+
+def _rows(x: np.ndarray) -> np.ndarray:
+    """Of the features of several views of an image, returns those of the plain one."""
+    return x[:, 0] if x.ndim == 3 else x

@@ -1,6 +1,6 @@
 """Read what a comparison is to do: its methods, their search spaces and the effort for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated
 
@@ -8,16 +8,18 @@ from pydantic import ConfigDict, Field, with_config
 
 from regexp.analysis import evaluation
 from regexp.analysis.metrics import FOR_A_REGRESSION, FOR_CLASSES
+from regexp.augmentations.views import CachedViews
 from regexp.checking import checked
 from regexp.config.composer import Composer
 from regexp.config.request import Request
 from regexp.config.specs import import_components
 from regexp.datasets.data import Data
 from regexp.errors import UsageError, suggestion
+from regexp.planning.backbones import is_pretrained
 from regexp.stack.components import TARGET, Settings, class_named, fields_of
 from regexp.stack.fields import Count, NonNegative, Positive, Whole
 from regexp.training.model import is_stackable
-from regexp.tuning.space import DECAY, LR, Axis, Effort, Space
+from regexp.tuning.space import DECAY, LR, Axis, Effort, Space, Trial
 
 LR_REACH = 3
 NO_HIDDEN_LAYERS = "no_hidden_layers"
@@ -41,6 +43,8 @@ class SearchSettings:
     validation_rows: Count
     nested_rows: Whole
     seeds: Annotated[int, Field(ge=2)]
+    combine: Whole = 0
+    uncalibrated: bool = False
 
     @property
     def effort(self) -> Effort:
@@ -81,26 +85,45 @@ def methods_of(
     """Lists the methods. The baseline and L2 always take part, to judge the others against."""
     names = request.config["methods"]
     if names is None:
-        kind = "images" if data.train.x.ndim == 4 else "classes" if data.classes else "regression"
-        defaults = request.config["default_methods"]
-        names = defaults.get(dataset) or defaults[kind]
+        defaults, kind = request.config["default_methods"], _kind_of_problem(spec, data)
+        names = defaults[dataset if dataset in defaults and not is_pretrained(spec) else kind]
         names = [n for n in names if n != NO_HIDDEN_LAYERS or not _against_linear(request, data)]
     names = checked(list[str], [names] if isinstance(names, str) else names, "methods")
     pinned = {override.key for override in request.overrides}
     lr = spec["optimizer"].get("lr")
     lr_axis = Axis(LR, lr / LR_REACH, lr * LR_REACH) if lr and LR not in pinned else None
-    methods = []
+    methods, is_frozen = [], bool(spec["dataset"]["feature_extractor"])
     for name in dict.fromkeys([evaluation.BASELINE, evaluation.DECAY, *names]):
         if name == NO_HIDDEN_LAYERS:
             methods.append(_linear_method(request, data))
             continue
         options = [] if name == evaluation.BASELINE else name.split("+")
-        parts = dict(_component(request.composer, option) for option in options)
+        parts = dict(_component(request.composer, option, is_frozen) for option in options)
         axes = [axis for axis in parts.values() if axis and axis.key not in pinned]
         tunes_decay = bool(parts) and "regularizer.l2" not in parts and DECAY not in pinned
         keys = list(dict.fromkeys([*parts, *(["regularizer.l2"] if parts else [])]))
         methods.append(Method(name, keys, Space(axes, lr_axis, tunes_decay, epochs)))
     return methods
+
+
+def combined(best: Mapping[str, Trial], methods: Sequence[Method]) -> Method:
+    """Joins methods. Together they need weaker settings, so each one's `best` is the strongest."""
+    chosen = [method for method in methods if method.name in best]
+    axes = {
+        axis.key: replace(axis, low=best[each.name][axis.key] / 4, high=best[each.name][axis.key])
+        for each in chosen
+        for axis in each.space.strengths
+    }
+    parts = list(dict.fromkeys(part for each in chosen for part in each.parts))
+    return Method("+".join(best), parts, replace(chosen[0].space, strengths=[*axes.values()]))
+
+
+def _kind_of_problem(spec: Settings, data: Data) -> str:
+    if not data.classes:
+        return "images" if len(data.input_shape) == 3 else "regression"
+    if is_pretrained(spec):
+        return "frozen" if is_stackable(spec["model"]) else "fine_tuned"
+    return "images" if len(data.input_shape) == 3 else "classes"
 
 
 def _linear_method(request: Request, data: Data) -> Method:
@@ -121,14 +144,16 @@ def _against_linear(request: Request, data: Data) -> str:
     return ""
 
 
-def _component(composer: Composer, option: str) -> tuple[str, Axis | None]:
+def _component(composer: Composer, option: str, is_frozen: bool) -> tuple[str, Axis | None]:
     known = {n: group for group in ("augmentation", "regularizer") for n in composer.options(group)}
     if option not in known:
         raise UsageError(f"There is no method named {option}. {suggestion(option, known)}")
     config = composer.compose([], {known[option]: [option]})
     import_components(config)
     settings, key = config[known[option]][option], f"{known[option]}.{option}"
-    knob = getattr(class_named(settings[TARGET]), "knob", None)
+    knob = getattr(kind := class_named(settings[TARGET]), "knob", None)
+    if is_frozen and getattr(kind, "needs_images", False):
+        knob = CachedViews.knob  # Each new strength would send all images through the backbone.
     if knob is None or knob.key not in fields_of(settings):
         raise UsageError(
             f"compare cannot tell what to tune in {option}. Give its class a line such as "

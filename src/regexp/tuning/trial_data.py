@@ -56,9 +56,8 @@ def reshaped(data: Data, shape: Shape) -> Data:
 
     def fitted(split: Examples, count: int) -> Examples:
         rows = np.resize(np.arange(len(split)), count)
-        padding = [(0, 0)] * split.x.ndim
-        padding[1] = (0, shape.features - split.x.shape[1])
-        return Examples(np.pad(split.x[rows], padding), split.y[rows])
+        x, missing = split.x[rows], shape.features - data.input_shape[0]
+        return Examples(np.pad(x, [(0, 0), (0, missing)]) if missing else x, split.y[rows])
 
     train, val, test = map(fitted, (data.train, data.val, data.test), shape)
     return replace(data, train=train, val=val, test=test, plane=None, drawing={})

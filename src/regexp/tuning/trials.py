@@ -1,8 +1,9 @@
 """Trains trials on folds, and keeps what they predict for the rows that they did not train on."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from regexp.planning.plan import Plan
 from regexp.planning.runs import Run
 from regexp.planning.stacking import checked_sizes, stacks_of
 from regexp.probes.outputs import Outputs
-from regexp.stack.components import TARGET, Settings
+from regexp.stack.components import TARGET, Settings, build, target_of
 from regexp.store.records import Entry
 from regexp.store.store import Store
 from regexp.tuning.scoring import Targets, in_users_units
@@ -40,6 +41,19 @@ class Fit:
         return cls(method, tuple(trial.items()), split.held_out)
 
 
+class Variant(NamedTuple):
+    """How a method changes the data of a fold."""
+
+    stops_early: bool
+    feature_extractor: str
+    """As JSON. With a frozen backbone, an augmentation is part of the data."""
+
+    @classmethod
+    def of(cls, spec: Settings) -> "Variant":
+        extractor = json.dumps(spec["dataset"]["feature_extractor"])
+        return cls(EARLY_STOPPING in spec["regularizer"], extractor)
+
+
 class Folds:
     """The data of every training set that a search needs."""
 
@@ -47,19 +61,24 @@ class Folds:
         self._source, self._count, self._pool = source, folds, pool
         self._held_out = sorted({split.held_out for split in splits})
         self._numbers = {each: pool.numbers[pool.rows(each)[1]] for each in self._held_out}
-        self._settings: dict[tuple[HeldOut, bool], Settings] = {}
+        self._settings: dict[tuple[HeldOut, Variant], Settings] = {}
         self._loaded: dict[str, Data] = {}
-        self.add(stops_early=False)
+        self._plain = Variant.of({"dataset": source, "regularizer": {}})
+        self.add(self._plain)
 
-    def add(self, stops_early: bool) -> None:
-        natural = {each: self._pool.data(each, stops_early) for each in self._held_out}
+    def add(self, variant: Variant) -> None:
+        if (self._held_out[0], variant) in self._settings:
+            return
+        source = self._source | {"feature_extractor": json.loads(variant.feature_extractor)}
+        pool = replace(self._pool, dataset=build([source]))
+        natural = {each: pool.data(each, variant.stops_early) for each in self._held_out}
         for held_out, shape in common_shapes({k: Shape.of(d) for k, d in natural.items()}).items():
-            settings = self._settings[held_out, stops_early] = {
-                TARGET: _target(TrialData),
-                "source": self._source,
+            settings = self._settings[held_out, variant] = {
+                TARGET: target_of(TrialData),
+                "source": source,
                 "folds": self._count,
                 "held_out": list(held_out),
-                "stops_early": stops_early,
+                "stops_early": variant.stops_early,
                 "shape": list(shape),
             }
             self._loaded[DataCache.key({"dataset": settings})] = reshaped(
@@ -67,11 +86,12 @@ class Folds:
             )
         self.cache = DataCache(self._loaded)
 
-    def settings(self, held_out: HeldOut, stops_early: bool) -> Settings:
-        return self._settings[held_out, stops_early]
+    def settings(self, held_out: HeldOut, variant: Variant) -> Settings:
+        return self._settings[held_out, variant]
 
-    def data(self, held_out: HeldOut, stops_early: bool = False) -> Data:
-        return self._loaded[DataCache.key({"dataset": self.settings(held_out, stops_early)})]
+    def data(self, held_out: HeldOut, variant: Variant | None = None) -> Data:
+        settings = self.settings(held_out, variant or self._plain)
+        return self._loaded[DataCache.key({"dataset": settings})]
 
     def rows(self, split: Split) -> np.ndarray:
         """Returns the places of a split's validation rows among the rows that were held out."""
@@ -90,8 +110,9 @@ class Trials:
         runs = {run.id: run for run in template.runs}
         self._templates = {entry.arm: runs[entry.id] for entry in template.manifest.entries}
         self._plan, self._folds, self._store = template, folds, store
-        if any(map(self._stops_early, self._templates)):
-            folds.add(stops_early=True)
+        self._variants = {method: Variant.of(run.spec) for method, run in self._templates.items()}
+        for variant in self._variants.values():
+            folds.add(variant)
         self._ids: dict[Fit, str] = {}
         self._outputs: dict[Fit, np.ndarray | None] = {}
         self._sizes: dict[tuple[str, ...], tuple[int, int]] = {}
@@ -130,15 +151,12 @@ class Trials:
         found = self._store.arrays(self._ids[fit]).get("outputs")
         if found is None or not np.isfinite(found).all():
             return None
-        return in_users_units(found, self._folds.data(fit.held_out, self._stops_early(fit.method)))
-
-    def _stops_early(self, method: str) -> bool:
-        return EARLY_STOPPING in self._templates[method].spec["regularizer"]
+        return in_users_units(found, self._folds.data(fit.held_out, self._variants[fit.method]))
 
     def _spec(self, fit: Fit) -> Settings:
         spec = self._templates[fit.method].spec | {
-            "dataset": self._folds.settings(fit.held_out, self._stops_early(fit.method)),
-            "probe": {"outputs": {TARGET: _target(Outputs)}},
+            "dataset": self._folds.settings(fit.held_out, self._variants[fit.method]),
+            "probe": {"outputs": {TARGET: target_of(Outputs)}},
         }
         for key, value in (*fit.settings, ("trainer.evaluations", 1)):
             spec = _with_value(spec, key.split("."), value)
@@ -158,7 +176,3 @@ class Trials:
 def _with_value(settings: Settings, path: list[str], value: Any) -> Settings:
     first, *rest = path
     return settings | {first: _with_value(settings[first], rest, value) if rest else value}
-
-
-def _target(component: type) -> str:
-    return f"{component.__module__}.{component.__name__}"

@@ -11,7 +11,7 @@ from torch.autograd.graph import get_gradient_edge
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from regexp.models.layers import residual_branch
+from regexp.models.layers import hidden_layer, residual_branch
 from regexp.stack.network import ForwardHooks
 
 RECTIFIERS = "relu leaky_relu prelu rrelu elu selu celu gelu silu mish hardswish".split()  # noqa: SIM905
@@ -62,6 +62,9 @@ class ActivationHooks(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is residual_branch and self._hooks.residual:
             return self._hooks.residual(args[1], args[0].unsqueeze(0)).squeeze(0)
+        if func is hidden_layer and self._hooks.hidden:
+            self._hidden_layers += 1
+            return self._hooks.hidden(self._hidden_layers, args[0].unsqueeze(0)).squeeze(0)
         if func not in ACTIVATIONS or not args or not self._hooks.hidden:
             return func(*args, **kwargs)
         x, *others = args

@@ -36,6 +36,9 @@ class ModuleNetwork(Network):
             not_weights(module),
             never_decayed(module),
         )
+        for part, scale in getattr(module, "lr_scale_by_part", {}).items():
+            names = (name for name in self._learned if name.startswith(f"{part}."))
+            self.parameters.lr_scales |= dict.fromkeys(names, scale)
         self._places = [
             (parameter, self.parameters.view(self.parameters.flat, name)[0])
             for name, parameter in self._learned.items()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from regexp.analysis.evaluation import BASELINE, GUESS, evaluation_of
+from regexp.analysis.evaluation import BASELINE, GUESS, Candidate, evaluation_of
 from regexp.analysis.labels import Labeler
 from regexp.analysis.metrics import METRICS
 from regexp.analysis.results import Results
@@ -38,10 +38,7 @@ class Differences(Panel):
         verdicts, colors = Verdicts(evaluation := evaluation_of(results)), arm_colors(results)
         key = self.metric or evaluation.metric
         scale, unit = (100, " (points)") if METRICS[key].in_percent else (1, "")
-        # The constant guess is so far behind that it would squeeze the others together.
-        others = [e for e in evaluation.candidates if e.kind != "method" and e.name != GUESS]
-        rows = [*verdicts.methods, *others]
-        for place, row in enumerate(rows):
+        for place, row in enumerate(_rows_on(axes, verdicts)):
             found = evaluation.estimate(row.name, key, than=BASELINE)
             mark, color = "o" if row.kind == "method" else "s", colors.get(row.name, INK)
             width = np.nan_to_num(scale * found.half_width)
@@ -49,13 +46,41 @@ class Differences(Panel):
         axes.axvline(0, color=GRAY, linewidth=0.8, zorder=0)
         if key == evaluation.metric and np.isfinite(reach := scale * verdicts.tolerance):
             axes.axvspan(-reach, reach, color=GRAY, alpha=0.15, linewidth=0, zorder=0)
-        if others:
-            axes.axhline(len(verdicts.methods) - 0.5, color=GRAY, linewidth=0.8, linestyle=":")
-        axes.set_yticks(range(len(rows)), [row.name for row in rows])
-        axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.locator_params("x", nbins=5)
         better = "left" if METRICS[key].sign > 0 else "right"
         axes.set_xlabel(f"test {METRICS[key].label} minus that of none{unit}; {better} is better")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Costs(Panel):
+    """The time that each method's tuned network takes, as a multiple of the baseline's."""
+
+    kind: Literal["costs"]
+
+    caption = "Times are those of the tested runs, with their evaluation."
+
+    def fits(self, results: Results) -> bool:
+        return results.manifest.search is not None and BASELINE in set(results.done["arm"])
+
+    def draw(self, axes: "Axes", results: Results, labeler: Labeler) -> None:
+        seconds, colors = results.done.groupby("arm")["seconds"].mean(), arm_colors(results)
+        for place, row in enumerate(_rows_on(axes, Verdicts(evaluation_of(results)))):
+            if row.name in seconds:
+                axes.barh(place, seconds[row.name] / seconds[BASELINE], 0.6, color=colors[row.name])
+        axes.axvline(1, color=GRAY, linewidth=0.8)
+        axes.set_xlabel("time, as a multiple of that of none")
+
+
+def _rows_on(axes: "Axes", verdicts: Verdicts) -> list[Candidate]:
+    """Names the candidates along the vertical axis, and returns them from the top down."""
+    # The constant guess is so far behind that it would squeeze the others together.
+    others = [e for e in verdicts.evaluation.candidates if e.kind != "method" and e.name != GUESS]
+    rows = [*verdicts.methods, *others]
+    if others:
+        axes.axhline(len(verdicts.methods) - 0.5, color=GRAY, linewidth=0.8, linestyle=":")
+    axes.set_yticks(range(len(rows)), [row.name for row in rows])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    return rows
 
 
 @dataclass(frozen=True, kw_only=True)
