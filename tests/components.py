@@ -42,6 +42,9 @@ def every_component():
         yield pytest.param(f"{PLANE} model.hidden=[4] optimizer={name} {SHORT}", id=name)
     for name in options("model"):
         yield pytest.param(f"{IMAGES} {SHORT} model={name} {LARGE_MODELS.get(name, '')}", id=name)
+    pretrained = f"{IMAGES} {SHORT} model=pretrained regularizer=[dropout,l2_sp] augmentation=crop"
+    yield pytest.param(pretrained, id="cached_views")
+    yield pytest.param(f"{pretrained} model.freeze=false", id="fine_tuned")
     yield pytest.param(f"{FAST} {SHORT}", id="fast_cifar")
     yield pytest.param(
         f"{PLANE} {SHORT} model.batch_norm=before trainer.schedule=cosine", id="norm"

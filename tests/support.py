@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 
 from regexp.backends.choice import backend_for
 from regexp.backends.devices import device_for
@@ -14,6 +15,7 @@ from regexp.config.expansion import Expansion
 from regexp.config.request import read_requests
 from regexp.datasets.data import Data, Examples
 from regexp.execution.outcome import outcome_of
+from regexp.planning.backbones import with_backbones
 from regexp.planning.data_cache import DataCache
 from regexp.planning.plan import make_plan
 from regexp.stack.components import TARGET, build, class_named
@@ -33,13 +35,20 @@ def options(group):
     return COMPOSER.options(group)
 
 
+def sweeps():
+    """Every experiment but the one that is a comparison."""
+    return [name for name in options("exp") if name != "league"]
+
+
 def knob_of(group, name):
     return class_named(COMPOSER.compose([], {group: [name]})[group][name][TARGET]).knob
 
 
 @cache
 def specs(line):
-    return [cell.spec for cell in Expansion(read_requests(COMPOSER, line.split())[0]).runs]
+    line += " model.stand_in=true" * ("model=pretrained" in line or "+exp=transfer" in line)
+    request = read_requests(COMPOSER, line.split())[0]
+    return [cell.spec for cell in with_backbones(Expansion(request).runs, request, [])]
 
 
 def learner(line, data=None):
@@ -89,3 +98,15 @@ def plan(line, config_dir=None):
 def write(path, text):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+
+
+def photos_in(folder, count):
+    """Writes dark images of the class ant and bright ones of bee, and returns their paths."""
+    generator, paths = np.random.default_rng(0), []
+    for name, floor in (("ant", 0), ("bee", 100)):
+        Path(folder, name).mkdir(parents=True)
+        for number in range(count):
+            paths.append(Path(folder, name, f"{number}.png"))
+            pixels = generator.integers(floor, floor + 150, (12, 12, 3), np.uint8)
+            Image.fromarray(pixels).save(paths[-1])
+    return paths

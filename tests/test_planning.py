@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
-from support import COMPOSER, options, specs, write
+from support import COMPOSER, options, specs, sweeps, write
 
 from regexp.config.composer import Composer
 from regexp.config.expansion import Expansion
@@ -114,7 +114,7 @@ def test_the_paper_budget_of_mixup_is_the_papers_recipe():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("experiment", options("exp"))
+@pytest.mark.parametrize("experiment", sweeps())
 def test_every_experiment_has_a_larger_paper_budget(experiment):
     def sizes(budget):
         """The seeds, and the most examples, passes and hidden units, of any arm and value."""

@@ -3,7 +3,7 @@
 from functools import cache
 
 import pytest
-from support import COMPOSER, ROOT, options, specs
+from support import COMPOSER, ROOT, options, specs, sweeps
 
 import regexp
 from regexp.analysis.findings import CONTRADICTED, INCONCLUSIVE, REPRODUCED, UNCHECKED
@@ -44,7 +44,7 @@ def test_every_claim_has_a_source_a_least_effect_and_a_control(experiment):
             assert each.margin > each.ratio or is_in_value, claim.claim
 
 
-@pytest.mark.parametrize("experiment", options("exp"))
+@pytest.mark.parametrize("experiment", sweeps())
 def test_each_seed_draws_its_own_data_and_a_shared_test_set_keeps_its_blocks(experiment):
     claims = claims_in(experiment)
     metrics = {name for claim in claims for each in claim.comparisons for name in each.metrics}

@@ -81,10 +81,10 @@ class ImageFolder(OwnData):
 
     def new_examples(self, rows: Any, fitted: Fitted) -> np.ndarray:
         """Reads the images at the paths in `rows`."""
-        return raw_examples([Path(path) for path in rows], self.size)
+        return raw_examples(_as_paths(rows), self.size)
 
     def in_parts(self, rows: Any) -> Iterator[Any]:
-        paths = [rows] if isinstance(rows, str | Path) else list(rows)
+        paths = _as_paths(rows)
         for place, _ in enumerate(tracked(paths or [None], len(paths), "Predicting")):
             if place % IMAGES_AT_ONCE == 0:
                 yield paths[place : place + IMAGES_AT_ONCE]
@@ -95,6 +95,10 @@ class ImageFolder(OwnData):
         files = sorted(_visible_files(path)) if path.is_dir() else [path]
         images = [file for file in files if file.suffix.lower() in ENDINGS]
         return images, pd.DataFrame({"path": list(map(str, images))})
+
+
+def _as_paths(rows: Any) -> list[Path]:
+    return [Path(path) for path in ([rows] if isinstance(rows, str | Path) else rows)]
 
 
 def _is_a_table(path: Path) -> bool:

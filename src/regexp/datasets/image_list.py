@@ -12,6 +12,7 @@ from regexp.datasets.own import Labeled, listed
 from regexp.datasets.tables.cells import read_cells
 from regexp.datasets.tables.columns import Column, Columns
 from regexp.datasets.tables.files import File
+from regexp.datasets.tables.indexes import leading_index
 from regexp.datasets.tables.split_columns import AUTO, NONE, SplitColumns
 from regexp.datasets.tables.targets import choose_target, example_rows
 from regexp.datasets.tables.text import TYPED_POINT, fold
@@ -26,7 +27,8 @@ def read_lists(files: Sequence[File], target: str | None, group: str | None) -> 
     main, paths = tables[0], _path_column(tables[0])
     if group == AUTO and "group" in main:
         group = "group"
-    others = [each for each in main.all if each is not paths]
+    index = leading_index(main.all)
+    others = [each for each in main.all if each is not paths and each not in index]
     label = _class_column(main, [e for e in others if fold(e.name) != fold(group or "")], target)
     split_by = SplitColumns.chosen(main, [e for e in others if e is not label], group, NONE)
     labeled = label[example_rows(main, label, as_written=False)[0]]
