@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import torch
 from baselines.image_loops import PerImage, stepper
-from measuring import Row, data_of, module_of, per_call, plan, step_time
+from measuring import Row, best_product_rate, data_of, module_of, per_call, plan, step_time
 from torch import nn
 from torch.utils.data import DataLoader
 from torch.utils.flop_counter import FlopCounterMode
@@ -27,8 +27,7 @@ def resnet() -> Iterator[Row]:
         net(torch.zeros(2, 3, 32, 32)).sum().backward()
     for precision in _precisions():
         ours = step_time(f"{line} trainer.precision={precision}")
-        square = torch.ones(2048, 2048, dtype=torch.bfloat16 if precision == "bf16" else None)
-        peak = 2 * 2048**3 / per_call(lambda square=square: square @ square, 1)
+        peak = best_product_rate(torch.bfloat16 if precision == "bf16" else torch.float32)
         share = 64 * counter.get_total_flops() / ours / peak
         check = f"{128 / ours:.0f} images a second, {share:.0%} of {peak / 1e9:.0f} GFLOP/s"
         work = f"a step of PreAct ResNet-18 with crop, flip and mixup, {precision}"

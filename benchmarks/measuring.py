@@ -24,7 +24,9 @@ from regexp.stack.components import TARGET, arguments, class_named
 from regexp.training.learner import Learner
 from regexp.training.step import train_step
 
-BASELINES = Path(__file__).resolve().parent / "baselines"
+ROOT = Path(__file__).resolve().parents[1]
+BASELINES = ROOT / "benchmarks" / "baselines"
+HEADER = "| work | regexp | baseline | its time | ratio | target | check |\n" + "|---" * 7 + "|"
 REGEXP = (sys.executable, "-m", "regexp")
 
 T = TypeVar("T")
@@ -38,15 +40,23 @@ class Row:
     theirs: float
     check: str = ""
     agrees: bool = True
+    target: float | None = None
 
     def __str__(self) -> str:
         """The ratio is their time over ours: above 1, regexp is quicker."""
-        times = [f"{t:.3g} s" if t >= 1 else f"{1e3 * t:.3g} ms" for t in (self.ours, self.theirs)]
-        ratio, check = (
+        ours, theirs = (_as_time(seconds) for seconds in (self.ours, self.theirs))
+        ratio, target = (
             f"{self.theirs / self.ours:.3g}x",
-            "FAILED: " * (not self.agrees) + self.check,
+            f"{self.target:g}x" if self.target else "",
         )
-        return f"| {self.work} | {times[0]} | {self.baseline} | {times[1]} | {ratio} | {check} |"
+        check = "FAILED: " * (not self.agrees) + self.check
+        return f"| {' | '.join([self.work, ours, self.baseline, theirs, ratio, target, check])} |"
+
+
+def _as_time(seconds: float) -> str:
+    if seconds >= 100:
+        return f"{seconds:,.0f} s"
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1e3 * seconds:.3g} ms"
 
 
 def alike(name: str, ours: float, theirs: float, within: float) -> tuple[str, bool]:
@@ -61,7 +71,7 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 def command(*words: str | Path, **environment: str) -> tuple[float, float]:
-    """Its seconds and its peak memory in GB. Its output goes to out.txt."""
+    """Its seconds, and the peak memory of its largest process in GB. Its output goes to out.txt."""
     started = time.perf_counter()
     with Path("out.txt").open("w") as output:
         process = subprocess.Popen(words, stdout=output, env=os.environ | environment)
@@ -80,6 +90,18 @@ def per_call(work: Callable[[], object], seconds: float = 2.0) -> float:
     while sum(times) < seconds or len(times) < 3:
         times.append(timed(work)[0])
     return statistics.median(times)
+
+
+def best_product_rate(dtype: torch.dtype, side: int = 2048) -> float:
+    """Returns the machine's FLOP/s in the fastest of torch's BLAS, oneDNN and NumPy's BLAS."""
+    square = torch.ones(side, side, dtype=dtype)
+    blocked, array = square.to_mkldnn(), square.float().numpy()
+    products = (
+        lambda: square @ square,
+        lambda: nn.functional.linear(blocked, blocked),
+        lambda: array @ array,
+    )
+    return 2 * side**3 / min(per_call(product, 1) for product in products)
 
 
 def plan(line: str, device: str = "cpu") -> Plan:

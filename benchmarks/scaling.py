@@ -17,18 +17,9 @@ def start_up() -> Iterator[Row]:
     yield Row("`regexp train --help`", _best(*REGEXP, "train", "--help"), baseline, imports)
     completing = _best(*REGEXP, "-sc", "query=bash", COMP_LINE="regexp train optimizer.l")
     yield Row("tab completion", completing, baseline, imports)
-    yield Row(
-        "`regexp report`, from the reference alone",
-        command(*REGEXP, "report")[0],
-        baseline,
-        imports,
-    )
     yield Row("`regexp report`, nothing changed", _best(*REGEXP, "report"), baseline, imports)
     for name in ("list", "runs", "data"):
         yield Row(f"`regexp {name}`", _best(*REGEXP, name), baseline, imports)
-    images = (*REGEXP, "train", "+exp=dropout_cifar", "arms=[none]", "trainer.epochs=1")
-    command(*images)
-    yield Row("a CIFAR-10 experiment, with nothing to train", _best(*images), baseline, imports)
     first = (*REGEXP, "train", "+exp=weight_decay_2d")
     yield Row("`train +exp=weight_decay_2d`", command(*first)[0], baseline, imports)
     yield Row("the same again, with nothing to train", _best(*first), baseline, imports)

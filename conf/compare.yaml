@@ -39,6 +39,8 @@ presets:
     seeds: 5
   # An nn.Module trains one run at a time.
   module: {strengths: 3, learning_rates: 2, decays: [0], rounds: 1, round_size: 3, validation_rows: 30, nested_rows: 0, seeds: 3}
+  # Each fold of a nested search would hold its own copy of a frozen backbone's features.
+  frozen: {nested_rows: 2000}
   smoke: {strengths: 2, learning_rates: 1, decays: [0], rounds: 1, round_size: 1, validation_rows: 10, nested_rows: 0, seeds: 2}
   paper: {strengths: 6, learning_rates: 4, decays: [0, 1.0e-4, 1.0e-2], rounds: 3, round_size: 12, validation_rows: 10000, seeds: 20}
 

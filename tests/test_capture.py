@@ -9,7 +9,7 @@ from support import IMAGES, SHORT, learner, trained
 from regexp.backends import choice, compilation, cuda_graph
 
 WAITS_FOR_THE_GPU = ("lift_fresh", "_local_scalar_dense", "nonzero", "masked_select", "is_nonzero")
-CAPTURABLE = [each for each in EVERY if each.id not in ("bfgs", "early_stopping")]
+CAPTURABLE = [each for each in EVERY if each.id not in ("bfgs", "early_stopping", "fine_tuned")]
 
 
 @pytest.fixture

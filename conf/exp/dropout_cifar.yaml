@@ -38,7 +38,7 @@ sweep:
       - trainer={epochs:1200,batch_size:32,schedule:cosine,evaluations:60,compile:true}
     gpu:
       - optimizer.lr=0.04
-      - trainer={epochs:80,batch_size:120,schedule:one_cycle,evaluations:10}
+      - trainer={epochs:240,batch_size:120,schedule:one_cycle,evaluations:10}
 
 report:
   order: 18

@@ -17,6 +17,7 @@ COMMANDS = {
     "predict": "apply a trained model to new rows or images, and write a CSV file",
     "export": "write a trained model and its preprocessing as one file that runs no code",
     "report": "draw every figure and table again, and the lecture as one page; trains nothing",
+    "extend": "on a GPU, add to the full-size reference results for a given time",
     "list": "show the experiments and components that exist",
     "runs": "show what has run; show or clean up single runs",
     "data": "list, fetch, verify or import the published data sets",

@@ -34,13 +34,18 @@ class _Watched(dict[str, np.ndarray]):
 
 
 def save_reference(results: Results, root: Path) -> None:
-    """Writes the results with only those arrays that the report reads."""
     manifest, is_whole = results.manifest, results.runs["status"].isin(["done", "diverged"]).all()
     if results.is_smoke or manifest.is_trial or not manifest.experiment or not is_whole:
         raise UsageError(
             f"{manifest.name} cannot be a reference: that takes a whole experiment on real data, "
             "with no overrides of its runs. Leave out reference_dir."
         )
+    packed(results).write(root / manifest.name)
+
+
+def packed(results: Results) -> Reference:
+    """Keeps only those arrays that the report reads."""
+    manifest = results.manifest
     data = {key: results.data(key) for key in {record.data for record in results.records.values()}}
     drawings = {key: _Watched(drawing) for key, (drawing, _) in sorted(data.items())}
     descriptions = {key: data[key][1] for key in drawings}
@@ -56,7 +61,7 @@ def save_reference(results: Results, root: Path) -> None:
         evaluation = evaluation_of(results)  # Its other files have a line for each example.
         trials = {"search.csv": evaluation.files["search.csv"]}
         arrays[name], descriptions[name] = replace(evaluation, files=trials).packed()
-    Reference(manifest, dict(results.records), arrays, descriptions).write(root / manifest.name)
+    return Reference(manifest, dict(results.records), arrays, descriptions)
 
 
 def _read_all(results: Results) -> None:

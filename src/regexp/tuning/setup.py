@@ -65,6 +65,7 @@ def search_settings(request: Request, spec: Settings, data: Data) -> SearchSetti
     """Takes the preset for the budget and the kind of model, and applies the command's keys."""
     presets = request.config["presets"]
     settings = presets["stacked"] | ({} if is_stackable(spec["model"]) else presets["module"])
+    settings |= presets["frozen"] if spec["dataset"]["feature_extractor"] else {}
     for budget in request.budgets:
         settings |= presets.get(budget, {})
     settings["metric"] = "loss" if data.classes else "rmse"
