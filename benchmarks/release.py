@@ -14,7 +14,8 @@ RELEASE, BASELINE = "2637ea0", "version 0.2.0"
 RECIPE = (
     "dataset=cifar10 dataset={train_size:5000,val_size:5000,seed:0} model=convnet "
     "model={channels:[32,48,64,96,96],kernels:[3,3,3,3,1],strides:[2,1,2,2,1]} optimizer=sgd "
-    "optimizer={lr:0.2,nesterov:true} trainer={batch_size:100,schedule:one_cycle,device:cpu} probe=[]"
+    "optimizer={lr:0.2,nesterov:true} probe=[] "
+    "trainer={batch_size:100,schedule:one_cycle,device:cpu}"
 )
 ARMS = "regularizer=none,dropout,analytic_dropout"
 RATES = "regularizer.dropout.rate=0.2 regularizer.analytic_dropout.rate=0.2"

@@ -24,6 +24,7 @@ search:
   validation_rows: null  # with fewer, folds are added until this many rows have validated
   nested_rows: null  # with no more rows than this, cross-validation tests every row
   seeds: null  # the members of each ensemble that is tested, and of the one that is delivered
+  with_decay: null  # false: do not tune L2 decay beside each method
   combine: null  # also tune the best two methods together, and so on up to this many
   uncalibrated: null  # true: also show the baseline without temperature scaling
 

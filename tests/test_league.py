@@ -16,14 +16,17 @@ def test_the_reference_tunes_every_method_with_equal_effort():
     ranking = outline_of(results.manifest.report).ranking.table(results).set_index("method")
     every = {*options("regularizer"), *options("augmentation")}
     assert every - set(ranking.index) == {"stochastic_depth", "l2_sp", "temperature"}
+    assert ranking["regularizer.l2.lam"].dropna().index.tolist() == ["l2"]
     assert ranking["trials"][ranking["kind"] == "method"].nunique() == 1
 
 
 def test_the_methods_that_validate_best_are_combined():
     found = regexp.train("+exp=league", "budget=smoke", "report.figures={}")
     ranking = found.ranking.set_index("method")
-    best = ranking["val_loss"][["dropout", "crop", "mixup"]].sort_values(kind="stable").index
-    assert {"+".join(best[:2]), "+".join(best)} == {name for name in ranking.index if "+" in name}
+    best = ranking["val_loss"][["l2", "dropout", "crop", "mixup"]].sort_values(kind="stable").index
+    assert {"+".join(best[:2]), "+".join(best[:3])} == {
+        name for name in ranking.index if "+" in name
+    }
     assert found.name == "league-smoke"
 
     command = ranking["command"]["none"].split()[2:]

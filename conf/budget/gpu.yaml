@@ -1,3 +1,3 @@
-# The paper budget, with the headline experiments cut to minutes on one large GPU.
+# The paper budget, with the headline experiments cut down for one large GPU.
 extends: [paper]
 overrides: []

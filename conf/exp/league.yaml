@@ -2,11 +2,14 @@
 sweep:
   comparison:
     - dataset=mnist
-    - dataset={train_size:1000,val_size:3000}
+    - dataset={train_size:1000,val_size:3000,seed:10}
     - model.hidden=[128]
     - trainer={epochs:50,batch_size:100}
     - regularizer.dropout.input_rate=0
     - search={strengths:4,learning_rates:2,decays:[0],rounds:2,round_size:3,combine:3,uncalibrated:true}
+    # With L2 decay beside it, a method that does nothing would show the decay's gain.
+    - search.with_decay=false
+    - seed=10
     # Stochastic depth needs residual blocks, and L2-SP needs pretrained weights.
     - "methods=[weight_decay,l1,lp,group_norm,max_norm,dropout,gaussian_dropout,fast_dropout,analytic_dropout,\
        input_noise,feature_noise,weight_noise,gradient_noise,label_smoothing,sam,weight_average,early_stopping,\

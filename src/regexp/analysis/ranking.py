@@ -87,8 +87,9 @@ class Ranking:
                 line[METRICS[name].label.removesuffix(" of the rare class")] = cell(
                     row, f"test_{name}", name, ENDS[:1]
                 )
-            # Each method has L2 decay beside it, which may be all of its gain.
-            is_own = candidate.kind != "method" or candidate.name == DECAY or row["beats_l2"]
+            # Most methods have L2 decay beside them, which may be all of their gain.
+            has_decay = candidate.name != DECAY and f"regularizer.{DECAY}." in candidate.command
+            is_own = not has_decay or row["beats_l2"]
             doubt = f", but may be just its {DECAY}" * (row["verdict"] == BETTER and not is_own)
             line["verdict"] = row["verdict"] + doubt
             if self.published:

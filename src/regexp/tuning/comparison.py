@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from regexp.analysis.evaluation import Evaluation
+from regexp.analysis.evaluation import DECAY, Evaluation
 from regexp.analysis.results import FULL_SIZE
 from regexp.analysis.verdicts import Verdicts
 from regexp.config.expansion import Expansion
@@ -106,9 +106,11 @@ class Comparison:
 
     def _with_combinations(self, search: Search, train: Callable[[Plan], None]) -> Search:
         """Searches the best two methods together, then the best three, and so on."""
-        singles = [m for m in search.methods if m.space.tunes_decay and "+" not in m.name]
+        singles = [m for m in search.methods if len(m.space.strengths) == 1 and not m.overrides]
         best = {m.name: found for m in singles if (found := search.best(None, m.name))}
-        best.pop("early_stopping", None)  # A patience is no strength.
+        # A lower patience is no weaker setting, and L2 may be part of every method already.
+        for name in ("early_stopping", *[DECAY] * search.settings.with_decay):
+            best.pop(name, None)
         ranked = sorted(best, key=lambda name: best[name].rank)[: search.settings.combine]
         groups = ({n: best[n].trial for n in ranked[:count]} for count in range(2, len(ranked) + 1))
         names = {method.name for method in search.methods}

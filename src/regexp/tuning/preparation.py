@@ -55,7 +55,9 @@ class Preparation:
         with importing_from(request.composer.config_dir):
             self.design = Design.chosen(self.spec, data, self.search, self._given)
             epochs = self._fix_the_trainer()
-            self.methods = methods_of(request, self.spec, data, self.dataset, epochs)
+            self.methods = methods_of(
+                request, self.spec, data, self.dataset, epochs, self.search.with_decay
+            )
             self._fix_the_data()
         if self.design.is_nested:  # The plain run's split is not the one that will be used.
             self.notes = [note for note in self.notes if not note.startswith("Found ")]

@@ -43,6 +43,7 @@ class SearchSettings:
     validation_rows: Count
     nested_rows: Whole
     seeds: Annotated[int, Field(ge=2)]
+    with_decay: bool = True
     combine: Whole = 0
     uncalibrated: bool = False
 
@@ -55,7 +56,7 @@ class SearchSettings:
 class Method:
     name: str
     parts: list[str]
-    """Its components' keys, such as regularizer.dropout. L2 is in all but the baseline."""
+    """Its components' keys, such as regularizer.dropout. L2 is usually among them."""
     space: Space
     overrides: tuple[str, ...] = ()
     """What else it changes in the recipe."""
@@ -81,7 +82,7 @@ def search_settings(request: Request, spec: Settings, data: Data) -> SearchSetti
 
 
 def methods_of(
-    request: Request, spec: Settings, data: Data, dataset: str, epochs: int | None
+    request: Request, spec: Settings, data: Data, dataset: str, epochs: int | None, with_decay: bool
 ) -> list[Method]:
     """Lists the methods. The baseline and L2 always take part, to judge the others against."""
     names = request.config["methods"]
@@ -101,8 +102,11 @@ def methods_of(
         options = [] if name == evaluation.BASELINE else name.split("+")
         parts = dict(_component(request.composer, option, is_frozen) for option in options)
         axes = [axis for axis in parts.values() if axis and axis.key not in pinned]
-        tunes_decay = bool(parts) and "regularizer.l2" not in parts and DECAY not in pinned
-        keys = list(dict.fromkeys([*parts, *(["regularizer.l2"] if parts else [])]))
+        gets_decay = with_decay and bool(parts) and "regularizer.l2" not in parts
+        tunes_decay, keys = (
+            gets_decay and DECAY not in pinned,
+            [*parts, *["regularizer.l2"] * gets_decay],
+        )
         methods.append(Method(name, keys, Space(axes, lr_axis, tunes_decay, epochs)))
     return methods
 
