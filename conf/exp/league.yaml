@@ -37,7 +37,7 @@ report:
         A point to the left of zero is a gain over no regularizer. The lines with a plus sign combine the methods
         that were best on validation data.
       columns: 3
-      width: 1.15
+      width: 1.3
       height: 3.1
       same_y: true
       panels:

@@ -42,7 +42,7 @@ report:
     A network that has learned ImageNet already has features that tell animals apart, so a few images are enough
     to fit a new last layer on them. Changing the features themselves pays only with more images.
   formula: '$\min_{v}\ \dfrac{1}{n} \sum_{i=1}^{n} \ell\,(v^\top \phi_{w_0}(x_i), y_i)$'
-  labels: {scratch: from scratch, fine_tuned: fine-tuned, cifar100: five classes of CIFAR-100}
+  labels: {scratch: from scratch, fine_tuned: fine-tuned, random_labels: random labels, cifar100: five classes of CIFAR-100}
   figures:
     transfer:
       title: Five kinds of large carnivore
@@ -81,6 +81,7 @@ report:
       control: {description: a frozen backbone with a faint decay, of: {arm: faint}}
     - <<: *helps
       claim: With few images, fine-tuning has a lower test error than a frozen backbone
+      source: Common practice, which Kornblith et al., 2019, call into doubt
       of: {arm: fine_tuned}
       than: {arm: frozen}
       least_effect: 0.01

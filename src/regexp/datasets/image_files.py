@@ -83,6 +83,9 @@ def _tiff_values(path: Path) -> np.ndarray:
 
 def _byte_image(file: Image.Image, size: int) -> np.ndarray:
     file.draft(None, (4 * size, 4 * size))  # This decodes a large JPEG at a fraction of its size.
+    if not file.has_transparency_data:
+        opaque = ImageOps.fit(ImageOps.exif_transpose(file).convert("RGB"), (size, size))
+        return np.asarray(opaque).transpose(2, 0, 1)
     image = ImageOps.exif_transpose(file).convert("RGBA")
     if image.getchannel("A").getbbox() is None:  # Some programs fill an unused channel with zeros.
         image.putalpha(255)

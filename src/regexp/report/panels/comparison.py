@@ -17,6 +17,8 @@ from regexp.report.style import GRAY, INK
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MAX_ROWS_WITHOUT_BANDS = 15
+
 
 @dataclass(frozen=True, kw_only=True)
 class Differences(Panel):
@@ -80,6 +82,8 @@ def _rows_on(axes: "Axes", verdicts: Verdicts) -> list[Candidate]:
         axes.axhline(len(verdicts.methods) - 0.5, color=GRAY, linewidth=0.8, linestyle=":")
     axes.set_yticks(range(len(rows)), [row.name for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
+    for place in range(1, len(rows), 2) if len(rows) > MAX_ROWS_WITHOUT_BANDS else ():
+        axes.axhspan(place - 0.5, place + 0.5, color=GRAY, alpha=0.06, linewidth=0, zorder=0)
     return rows
 
 
