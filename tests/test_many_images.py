@@ -1,5 +1,6 @@
 """Images that stay on disk, and images that a table lists."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -70,6 +71,17 @@ def test_an_image_is_decoded_once_and_again_if_it_or_its_cache_changes(monkeypat
         pixels_of(np.r_[first.train.x, first.val.x, first.test.x])
 
 
+def test_two_files_that_change_places_are_not_taken_for_each_other(monkeypatch):
+    monkeypatch.setattr(cached_images, "MIN_BYTES_TO_CACHE", 0)
+    paths = [Path("black.bmp"), Path("white.bmp")]
+    for path in paths:
+        Image.new("RGB", (4, 4), path.stem).save(path)
+        os.utime(path, (0, 0))
+    assert cached_images.raw_examples(paths, 4).mean((1, 2, 3)).tolist() == [0, 255]
+    paths[1].replace(paths[0])
+    assert cached_images.raw_examples(paths[:1], 4).mean() == 255
+
+
 def test_a_cache_that_cannot_be_written_says_where_to_put_it(monkeypatch):
     photos_in("photos", 10)
     keep_on_disk(monkeypatch)
@@ -107,7 +119,7 @@ def test_a_group_stays_on_one_side_of_every_split(column, key):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("file,label\nant/0.png,a\nant/lost.png,b\n", "Line 3 .* there is no file"),
+        ("file,label\nant/0.png,a\nant/lost.png,b\n", "Line 3 .* there is no such image"),
         ("file,one,two\nant/0.png,a,c\nant/1.png,b,d\n", "with dataset.target"),
         ("file,label\n1,a\n2,b\n", "No column .* names images"),
     ],

@@ -90,6 +90,15 @@ def test_a_model_file_predicts_with_no_store_no_cache_and_no_download(cli, monke
     )
 
 
+def test_a_frozen_backbone_predicts_from_arrays_as_it_was_tested():
+    x, y = np.random.default_rng(0).random((20, 9, 9)), np.arange(20) / 7
+    np.savez("a.npz", x_train=x, y_train=y, x_test=x, y_test=y)
+    line = f"dataset=npz dataset.path=a.npz dataset.val_size=0 model=pretrained {QUIET}"
+    found = regexp.train(*line.split(), "model.stand_in=true")
+    unexplained = np.mean((regexp.load_model(found.name).predict(x) - y) ** 2) / y.var()
+    assert unexplained == pytest.approx(found.results["test_error"][0], rel=1e-4)
+
+
 def test_a_frozen_backbone_is_stored_once():
     found = regexp.train(*f"{FROZEN} model.stand_in=true {QUIET} seed=range(3)".split())
     store = regexp.api.Store("runs")
@@ -141,6 +150,11 @@ def test_frozen_batch_norm_keeps_its_statistics_and_its_parameters():
     assert moved == {f"{n}.{k}" for n in ("backbone.layers.0", "head") for k in ("weight", "bias")}
 
 
+def test_networks_can_be_swept_by_name():
+    names = [spec["model"]["name"] for spec in specs(f"{FROZEN} model.name=a.b,owner/c-d")]
+    assert names == ["a.b", "owner/c-d"]
+
+
 def test_dropout_acts_on_the_features_alone():
     assert learner(FINE_TUNED).hidden_sizes == learner(FROZEN).hidden_sizes == [32]
 
@@ -182,6 +196,7 @@ def test_trivial_augment_gives_each_image_one_transform_or_none():
     [
         ("dataset=mixture", "needs images"),
         ("dataset=mixture model.freeze=false", "needs images"),
+        ("dataset=image_folder dataset.path=p dataset.size=8 model.size=9", "Give one"),
         (f"{IMAGES} augmentation=cutmix", "Choose mixup"),
         (f"{IMAGES} dataset.mean=[0.5]", "its own normalization"),
     ],

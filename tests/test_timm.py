@@ -49,6 +49,21 @@ def test_features_are_timms_own_at_its_size_and_normalization(name):
     )
 
 
+def test_a_vision_transformer_from_a_file_takes_another_size():
+    saved("test_vit", "w.safetensors")
+    planned = plan(
+        f"{IMAGES} model=pretrained model.name=test_vit model.file=w.safetensors model.size=32"
+    )
+    assert planned.runs[0].spec["dataset"]["feature_extractor"]["backbone"]["size"] == 32
+
+
+def test_a_deeper_networks_weights_are_refused():
+    weights = saved("test_resnet", "w.safetensors").state_dict()
+    safetensors.torch.save_file(weights | {"layer1.9.conv1.weight": torch.ones(1)}, "w.safetensors")
+    with pytest.raises(UsageError, match="the network lacks layer1"):
+        plan(f"{IMAGES} model=pretrained model.name=test_resnet model.file=w.safetensors")
+
+
 def test_the_id_follows_a_files_content_and_not_its_name():
     def id_with(path, seed):
         saved("test_resnet", path, seed)

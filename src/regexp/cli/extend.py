@@ -63,10 +63,11 @@ def _train(cells: "list[Cell]", minutes: float) -> None:
     from regexp.execution.full_size import Deadline
     from regexp.planning.plan import make_plan
 
-    deadline = Deadline(ProgressDisplay(), minutes)
-    while (left := deadline.minutes_left) > 0 and (todo := [c for c in cells if not c.is_done()]):
+    deadline, todo = Deadline(ProgressDisplay(), minutes), [c for c in cells if not c.is_done()]
+    while todo and (left := deadline.minutes_left) > 0:
         # If no cell fits, the time goes to the first one, and the next command goes on with it.
         cell = next((each for each in todo if each.minutes() <= left), todo[0])
+        todo.remove(cell)
         print(f"\n{cell.name}")
         print_plan(plan := make_plan(cell.request))
         try:

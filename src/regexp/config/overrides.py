@@ -87,7 +87,8 @@ def _with_quoted_text(line: str) -> str:
     key, _, value = line.partition("=")
     is_text = key.endswith(("path", "target", "_dir", "name", "sheet", ".group", ".time"))
     if is_text and value not in ("", "null") and value[0] not in "'\"[" and "${" not in value:
-        return f"{key}={quoted(value)}"
+        values = value.split(",") if key == "model.name" else [value]  # Networks may be swept.
+        return f"{key}={','.join(map(quoted, values))}"
     return line
 
 

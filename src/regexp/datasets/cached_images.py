@@ -65,7 +65,7 @@ def raw_examples(paths: Sequence[Path], size: int, on_disk: bool = False) -> np.
 
 
 def _decoded(path: Path, size: int) -> np.ndarray:
-    is_slow = path.is_file() and version_of(path)[1] >= MIN_BYTES_TO_CACHE
+    is_slow = path.is_file() and path.stat().st_size >= MIN_BYTES_TO_CACHE
     return _cached(path, size).pixels() if is_slow else read_image(path, size)
 
 

@@ -98,10 +98,10 @@ class Features:
 
     def _recipe(self, view: int) -> str:
         """Hashes all that decides the features of a view, besides the image."""
-        used = self.augmentations if view else {}
+        backbone, used = self._backbone, self.augmentations if view else {}
         modules = [inspect.getmodule(class_named(each[TARGET])) for each in used.values()]
         code = [inspect.getsource(module) for module in modules if module]
-        parts = [self._backbone.checksum, self._backbone.size, view, used, code]
+        parts = [backbone.name, backbone.checksum, backbone.size, view, used, code]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 

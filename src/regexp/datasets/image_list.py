@@ -89,7 +89,7 @@ def _paths(column: Column, table: Path) -> list[Path]:
     paths = max(from_table, names, key=lambda each: sum(map(Path.is_file, each[:100])))
     if (is_missing := np.array([not path.is_file() for path in paths], bool)).any():
         raise UsageError(
-            f"{column.cite(is_missing)}, and there is no file {paths[is_missing.argmax()]}. "
+            f"{column.cite(is_missing)}, and there is no such image. "
             f"{is_missing.sum():,} of {len(paths):,} are missing. Give paths that start from the "
             "table's folder."
         )

@@ -78,7 +78,7 @@ class OwnData(Dataset):
         """
 
     def corpus(self) -> Corpus:
-        found = _examined(*self.read(), self.path)
+        found = _examined(*self.read(), self.path, hasattr(self, "task"))
         pool, test, val = found.splits["train"], found.splits.get("test"), found.splits.get("val")
         test_count = count_of(1 / self.test_folds if self.test_folds else self.test_size, len(pool))
         if self.test_folds:
@@ -104,14 +104,14 @@ class OwnData(Dataset):
 
 
 @lru_cache(maxsize=2)
-def _examined(main: Labeled, test: Labeled | None, path: str) -> Found:
+def _examined(main: Labeled, test: Labeled | None, path: str, has_task: bool) -> Found:
     """Numbers the classes, and finds the copies."""
     if len(main.x) < MIN_EXAMPLES:
         raise UsageError(
             f"{path} has {len(main.x)} usable examples. It takes {MIN_EXAMPLES} or more "
             "to train, validate and test."
         )
-    classes, class_notes = _classes(main.targets, path)
+    classes, class_notes = _classes(main.targets, path, has_task)
     given = {
         name: each for name, each in [("train", main), ("val", main.val), ("test", test)] if each
     }
@@ -143,7 +143,7 @@ def _joined_groups(copies: np.ndarray, splits: Sequence[Labeled]) -> np.ndarray:
     return np.asarray(connected_components(graph, directed=False)[1][copies])
 
 
-def _classes(targets: np.ndarray, path: str) -> tuple[tuple[str, ...], list[str]]:
+def _classes(targets: np.ndarray, path: str, has_task: bool) -> tuple[tuple[str, ...], list[str]]:
     """Returns the names of the classes in order, and notes on any that have one example."""
     if (targets == targets[0]).all():
         raise UsageError(f"Every example in {path} has the same target. Choose another.")
@@ -151,9 +151,10 @@ def _classes(targets: np.ndarray, path: str) -> tuple[tuple[str, ...], list[str]
         return (), []
     counts = Counter(targets.tolist())
     if len(counts) > min(MAX_CLASSES, len(targets) / 2):
+        remedy = ", or for numbers add dataset.task=regression" * has_task
         raise UsageError(
             f"The target has {len(counts):,} different values in {len(targets):,} examples, too "
-            "many for classes. Choose another, or for numbers add dataset.task=regression."
+            f"many for classes. Choose another{remedy}."
         )
     classes = sorted(counts, key=lambda name: (len(name) * name.isdigit(), name.casefold(), name))
     lone = [name for name in classes if counts[name] == 1]
@@ -240,6 +241,8 @@ def existing(path: str, key: str, max_bytes: int | None = None) -> Path:
     """Checks that `path` is a file of at most `max_bytes`, or without that limit a folder."""
     found, kind = Path(path).expanduser(), "file" if max_bytes else "folder"
     if not (found.is_file() if max_bytes else found.is_dir()):
+        if found.exists():
+            raise UsageError(f"{key}: {path} is no {kind}. Give a {kind} there.")
         hint = suggestion(found.name, (each.name for each in found.parent.glob("*")))
         raise UsageError(f"{key}: there is no {kind} {path}. {hint if '?' in hint else ''}".strip())
     if max_bytes and found.stat().st_size > max_bytes:
@@ -249,10 +252,11 @@ def existing(path: str, key: str, max_bytes: int | None = None) -> Path:
     return found
 
 
-def version_of(path: Path) -> tuple[int, int]:
+def version_of(path: Path) -> tuple[int, ...]:
     """Returns a value that changes when the file does, as a key for caching what was read."""
     status = path.stat()
-    return status.st_mtime_ns, status.st_size
+    # Files from one archive often share their size and their time of modification.
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns
 
 
 def numbers_are_classes(values: np.ndarray, task: Task) -> bool:

@@ -15,6 +15,7 @@ from regexp.checking import checked
 from regexp.config.composer import Composer
 from regexp.config.expansion import Expansion, PlannedRun
 from regexp.config.request import Request, read_requests
+from regexp.errors import UsageError
 from regexp.execution.experiment import raise_failures, started, train_missing
 from regexp.execution.observer import Observer, Relay
 from regexp.planning.identity import without
@@ -35,7 +36,7 @@ class _Line:
     minutes: Positive
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
     """All arms of an experiment, for one data set, model and seed."""
 
@@ -101,9 +102,17 @@ class Cell:
 
 def cells_in(file: Path, composer: Composer, words: list[str], root: Path) -> Iterator[Cell]:
     """`words` are overrides for every cell, and `root` is the folder of reference results."""
-    for line in checked(list[_Line], yaml.safe_load(file.read_bytes()), str(file)):
+    try:
+        lines = checked(list[_Line], yaml.safe_load(file.read_bytes()), str(file))
+    except yaml.YAMLError as error:
+        raise UsageError(
+            f"{file} is not YAML ({error}). Write it as conf/full_size.yaml is."
+        ) from None
+    for line in lines:
         for name in (f"{line.keys} seed={seed}" for seed in line.seeds):
             [request] = read_requests(composer, [*name.split(), *words])
+            if not request.experiment:
+                raise UsageError(f"{file}: the cell {name} names no experiment. Add +exp=NAME.")
             yield Cell(name, request, line.minutes, root)
 
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,7 +69,7 @@ class Backbone:
     """A hash of its weights and of its normalization."""
 
     def untrained(self) -> Extractor:
-        return _create(self.name, self.size, download=False)
+        return _create(self.name, self.size, pretrained=False)
 
     def pretrained(self) -> Extractor:
         """Returns a copy of the network that is free to train."""
@@ -150,26 +150,29 @@ def _version(file: str | None) -> int:
 def _load(name: str, file: str | None, size: int | None, _version: int) -> tuple[Extractor, str]:
     with forked(), torch.device("cpu"):
         seed_all(0)
-        extractor = _create(name, size, download=not file).eval()
-    if file:
-        _read_weights(extractor.layers, name, Path(file).expanduser())
+        extractor = _create(name, size, True, Path(file).expanduser() if file else None).eval()
     digest = hashlib.sha256()
     for key, tensor in extractor.state_dict().items():
         digest.update(key.encode() + tensor.numpy().tobytes())
     return extractor, digest.hexdigest()[:16]
 
 
-def _create(name: str, size: int | None, download: bool) -> Extractor:
+def _create(name: str, size: int | None, pretrained: bool, file: Path | None = None) -> Extractor:
     if name == STAND_IN:
         first = nn.Conv2d(3, 8, 3, stride=2), nn.BatchNorm2d(8), nn.ReLU()
         layers = nn.Sequential(*first, nn.AdaptiveAvgPool2d(2), nn.Flatten())
         return Extractor(layers, size or 16, {"mean": [0.5] * 3, "std": [0.25] * 3})
     timm, name = _timm(), _known(name)
-    with _explaining_downloads(name):
-        model = timm.create_model(name, pretrained=download, num_classes=0)
-        config = model.pretrained_cfg
+    overlay = {"file": str(file), "source": "", "custom_load": False} if file else None
+    create = partial(
+        timm.create_model, name, pretrained, pretrained_cfg_overlay=overlay, num_classes=0
+    )
+    with _explaining_the_file(name, file) if file else _explaining_downloads(name):
+        config = (model := create()).pretrained_cfg
         if size and size != config["input_size"][-1] and config.get("fixed_input_size"):
-            model = timm.create_model(name, pretrained=download, num_classes=0, img_size=size)
+            model = create(img_size=size)
+        if file:
+            _check_names(model, timm.models.load_state_dict(str(file)))
     return Extractor(model, size or config["input_size"][-1], config)
 
 
@@ -206,24 +209,33 @@ def _explaining_downloads(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub's client has changed its errors between versions.
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise RegexpError(
-            f"Cannot get {name} from the Hugging Face hub ({cause.rstrip('.')}). Check the name "
+            f"Cannot get {name} from the Hugging Face hub ({_cause(error)}). Check the name "
             "and the network, or copy its model.safetensors here and give that as model.file."
         ) from None
     finally:
         logger.setLevel(level)
 
 
-def _read_weights(model: nn.Module, name: str, path: Path) -> None:
-    """timm would leave random weights wherever a file lacks some, so this checks for them."""
+def _check_names(model: Any, weights: Mapping[str, Tensor]) -> None:
+    """timm would pass over weights that a file lacks, and those that it has too many."""
+    heads = model.pretrained_cfg.get("classifier") or ()
+    own = {name for name in weights if not name.startswith(heads)}
+    different = own ^ {name for name in model.state_dict() if not name.startswith(heads)}
+    for name in sorted(each for each in different if not each.endswith("num_batches_tracked")):
+        raise ValueError(f"{'the network' if name in own else 'it'} lacks {name}")
+
+
+@contextmanager
+def _explaining_the_file(name: str, path: Path) -> Iterator[None]:
     try:
-        missing = model.load_state_dict(_timm().models.load_state_dict(str(path)), False)[0]
-        cause = f"it lacks {missing[0]}" if missing else ""
+        yield
     except Exception as error:  # Each format has its own errors.
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-    if cause:
         raise UsageError(
-            f"{path} does not hold the weights of {name} ({cause.rstrip('.:')}). Say which network "
-            "it is for with model.name."
-        )
+            f"{path} does not hold the weights of {name} ({_cause(error)}). Say which network it "
+            "is for with model.name."
+        ) from None
+
+
+def _cause(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".:")

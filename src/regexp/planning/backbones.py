@@ -45,6 +45,8 @@ def with_backbones(
     for run in runs:
         if is_pretrained(run.spec):
             model, dataset = run.spec["model"], run.spec["dataset"]
+            if "dataset.size" in given and model["size"] not in (None, dataset.get("size")):
+                raise UsageError("model.size and dataset.size are one setting here. Give one.")
             size = model["size"] or (dataset.get("size") if "dataset.size" in given else None)
             if (source := (*_source(model), size)) not in known:
                 known[source] = backbones.described(*source)

@@ -42,7 +42,7 @@ class DataSummary:
             input_shape=data.input_shape,
             outputs=data.outputs,
             classifies=bool(data.classes),
-            description={"classes": data.classes} | sizes | data.fitted,
+            description={"classes": data.classes} | data.fitted | sizes,
             drawing=data.drawing,
         )
 

@@ -44,6 +44,8 @@ class Member:
                 "The code of the model has changed since it was trained, so its weights may mean "
                 f"something else now. Restore the file, or train again. {run.command}".strip()
             )
+        # With a frozen backbone, the data set gives images and the network takes their features.
+        self.fitted["input_shape"] = self.fitted.get("image_shape", self.fitted["input_shape"])
         self.classes = tuple(self.fitted.pop("classes"))
         self.dataset: Dataset = build([spec["dataset"]])
         self._run, self._model = run, _model_of(run, device)
@@ -55,7 +57,7 @@ class Member:
 
     def encoded(self, rows: Any) -> np.ndarray:
         """Turns raw examples into inputs, as the training examples were."""
-        dataset, shape = self.dataset, self.fitted.get("image_shape", self._model.task.input_shape)
+        dataset, shape = self.dataset, self.fitted["input_shape"]
         try:
             x = dataset.encode(dataset.new_examples(rows, self.fitted), self.fitted)
             if x.size != len(x) * math.prod(shape):
