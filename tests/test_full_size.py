@@ -36,6 +36,7 @@ def shipped():
     return load_reference(Path("shipped/table-gpu"))
 
 
+@pytest.mark.slow
 def test_the_shipped_list_says_what_remains_and_trains_nothing(cli):
     printed = cli("extend")
     assert "model=densenet seed=0" in printed
@@ -52,6 +53,7 @@ def test_cells_that_fit_come_first_and_a_repeat_trains_nothing(cli):
     assert "to train" not in cli(f"{EXTEND} minutes=5 runs_dir=elsewhere")
 
 
+@pytest.mark.slow
 def test_a_new_recipe_replaces_its_own_row_and_the_others_keep_their_records(cli):
     cli(f"{EXTEND} minutes=5")
     before = shipped()
@@ -76,7 +78,9 @@ def test_at_the_deadline_the_place_is_saved_and_a_repeat_goes_on(cli, monkeypatc
     assert "at step 2 of 3" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_rehearsal_never_reaches_the_reference(cli):
-    assert "3 of 3 cells are done." in cli(f"{EXTEND} minutes=5 budget=smoke")
-    assert load_reference(Path("runs/rehearsal/table-smoke")).is_smoke
+    write("cells.yaml", "[{keys: +exp=table dataset=mnist, seeds: [0], minutes: 1}]")
+    assert "1 of 1 cells are done." in cli(f"{EXTEND} minutes=5 budget=smoke")
+    assert load_reference(Path("runs/rehearsal/reference/table-gpu")).is_smoke
     assert not Path("shipped").exists()

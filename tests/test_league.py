@@ -20,6 +20,7 @@ def test_the_reference_tunes_every_method_with_equal_effort():
     assert ranking["trials"][ranking["kind"] == "method"].nunique() == 1
 
 
+@pytest.mark.slow
 def test_the_methods_that_validate_best_are_combined():
     found = regexp.train("+exp=league", "budget=smoke", "report.figures={}")
     ranking = found.ranking.set_index("method")

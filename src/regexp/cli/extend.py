@@ -19,7 +19,8 @@ keys:
   cells=FILE           by default, conf/full_size.yaml
   runs_dir=runs\
 """
-REHEARSAL = ("dataset.train_size=4", "dataset.val_size=0", "trainer.epochs=1")
+REHEARSAL = ("dataset={stand_in:true,train_size:4,val_size:0}", "trainer.epochs=1")
+"""A rehearsal keeps the full-size recipes, and gives them a few generated images."""
 
 
 def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
@@ -43,10 +44,12 @@ def main(parser: argparse.ArgumentParser, words: list[str]) -> None:
     from regexp.store.reference import shipped_folder
 
     minutes = checked(NonNegative, keys["minutes"], "minutes")
-    overrides = [f"budget={keys['budget']}", f"runs_dir={quoted(keys['runs_dir'])}"]
-    root = Path(keys["reference_dir"] or shipped_folder())
+    runs_dir, root = Path(keys["runs_dir"]), Path(keys["reference_dir"] or shipped_folder())
+    overrides = ["budget=gpu"]
     if checked(Literal["gpu", "smoke"], keys["budget"], "budget") == "smoke":
-        root, overrides = Path(keys["runs_dir"], "rehearsal"), [*overrides, *REHEARSAL]
+        runs_dir /= "rehearsal"
+        root, overrides = runs_dir / "reference", [*overrides, *REHEARSAL]
+    overrides.append(f"runs_dir={quoted(str(runs_dir))}")
     if not (file := Path(keys["cells"] or built_in_conf() / "full_size.yaml")).is_file():
         raise UsageError(f"There is no file {file}. Check the path after cells=.")
     cells = list(cells_in(file, Composer(flags.config_dir), overrides, root))

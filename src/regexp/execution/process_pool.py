@@ -30,6 +30,7 @@ from regexp.training.model import is_stackable
 
 MAX_PROCESSES = 8
 MIN_RUNS_OF_MANY_STACKS = 3000
+MAX_DATA_BYTES = 100_000_000
 SECONDS_TO_SAVE = 5
 # Training keeps the memory that it frees, which loky would take for a leak.
 ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
@@ -49,6 +50,8 @@ def suits_a_pool(plan: Plan, has_many_stacks: bool) -> bool:
     if {spec["trainer"]["init_from"] for spec in specs} & {run.id for run in plan.runs}:
         return False  # Some runs must wait for others.
     if is_stackable(specs[0]["model"]):
+        if plan.data(specs[0]).nbytes > MAX_DATA_BYTES:
+            return False  # Each process would hold its own copies of the data.
         return has_many_stacks or (plan.is_light and len(specs) >= MIN_RUNS_OF_MANY_STACKS)
     # A user's code may not be importable in another process.
     is_shipped = not any(map(own_components, specs))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from regexp.augmentations.base import Augmentation
 from regexp.augmentations.views import CachedViews
 from regexp.backends.devices import device_for
+from regexp.backends.runtime import keep_freed_memory
 from regexp.config.expansion import PlannedRun
 from regexp.config.request import Request
 from regexp.datasets.features import Features
@@ -49,6 +50,7 @@ def with_backbones(
                 raise UsageError("model.size and dataset.size are one setting here. Give one.")
             size = model["size"] or (dataset.get("size") if "dataset.size" in given else None)
             if (source := (*_source(model), size)) not in known:
+                keep_freed_memory()  # The passes through a frozen backbone start while planning.
                 known[source] = backbones.described(*source)
             backbone = known[source]
             run = replace(run, spec=with_backbone(run.spec, backbone))

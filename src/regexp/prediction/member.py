@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from regexp.backends.devices import has_bf16
+from regexp.backends.runtime import keep_freed_memory
 from regexp.config.specs import import_components
 from regexp.datasets.base import Dataset
 from regexp.datasets.data import is_on_disk, pixels_of
@@ -74,6 +75,7 @@ class Member:
 
     @cached_property
     def _backbone(self) -> torch.nn.Module:
+        keep_freed_memory()
         backbone: Backbone = build([backbone_of(self._run.spec)])
         return backbone.with_weights(self._run.backbone_weights(), self._model.streams.device)
 
