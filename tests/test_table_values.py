@@ -11,6 +11,7 @@ import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from table_support import ROWS, assert_same_examples, table
 
+from regexp.datasets.tables.text import spelled, spelled_floats
 from regexp.errors import UsageError
 from regexp.quoting import as_override
 
@@ -164,3 +165,11 @@ def test_a_suggested_override_reaches_hydra_through_zsh_as_it_is_meant(name):
 def test_a_note_says_when_a_column_has_more_values_than_inputs():
     rows = pd.concat([ROWS] * 3).assign(shop=[f"shop {row % 55}" for row in range(180)])
     assert "'shop' has 55 different values." in " ".join(table(rows).read()[0].notes)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_column_of_floats_is_spelled_as_each_one_is(dtype):
+    generator = np.random.default_rng(0)
+    values = generator.standard_normal(3000) * 10.0 ** generator.integers(-12, 24, 3000)
+    values = np.r_[values, values.round(), values.round(2), -0.0, np.nan, np.inf].astype(dtype)
+    assert spelled_floats(values).tolist() == [spelled(value) for value in values]

@@ -9,13 +9,13 @@ import pandas as pd
 
 from regexp.datasets.image_files import ENDINGS
 from regexp.datasets.own import Labeled, listed
-from regexp.datasets.tables.cells import read_cells
+from regexp.datasets.tables.cells import as_frame, read_cells
 from regexp.datasets.tables.columns import Column, Columns
 from regexp.datasets.tables.files import File
 from regexp.datasets.tables.indexes import leading_index
 from regexp.datasets.tables.split_columns import AUTO, NONE, SplitColumns
 from regexp.datasets.tables.targets import choose_target, example_rows
-from regexp.datasets.tables.text import TYPED_POINT, fold
+from regexp.datasets.tables.text import fold
 from regexp.errors import UsageError
 
 CLASS_NAMES = ("label", "labels", "class", "category", "target")
@@ -44,8 +44,8 @@ def read_lists(files: Sequence[File], target: str | None, group: str | None) -> 
 def listed_paths(file: File) -> tuple[list[Path], pd.DataFrame]:
     """Returns the images that a table names, and its cells."""
     table = _table(file, None)
-    cells = pd.DataFrame({column.name: column.text for column in table.all}, dtype=str)
-    return _paths(_path_column(table), file.path), cells.replace(TYPED_POINT, ".", regex=True)
+    text, names = np.stack([each.text for each in table.all], 1), [e.name for e in table.all]
+    return _paths(_path_column(table), file.path), as_frame(text, names)
 
 
 def _table(file: File, target: str | None) -> Columns:

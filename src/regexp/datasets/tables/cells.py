@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -25,7 +25,7 @@ from regexp.datasets.tables.layout import (
     is_footnote,
     under_header,
 )
-from regexp.datasets.tables.text import spelled, tidy
+from regexp.datasets.tables.text import TYPED_POINT, spelled, spelled_floats, tidy
 from regexp.datasets.tables.workbooks import read_sheets
 from regexp.errors import UsageError
 
@@ -80,9 +80,10 @@ def as_cells(frame: pd.DataFrame, source: str) -> Cells:
     names = [tidy(str(name)) for name in frame.columns]
     text = np.empty(frame.shape, object)
     for index, (_, column) in enumerate(frame.items()):
-        # As Python floats, 32-bit numbers would gain digits that nobody wrote.
-        values = column.to_numpy(None if column.dtype == np.float32 else object)
-        text[:, index] = [spelled(value) for value in values]
+        if column.dtype in (np.float32, np.float64):
+            text[:, index] = spelled_floats(column.to_numpy())
+        else:
+            text[:, index] = [spelled(value) for value in column.to_numpy(object)]
     text[frame.isna().to_numpy(bool)] = ""
     has_header = not pd.api.types.is_integer_dtype(frame.columns)
     columns = dict(zip(names, (column for _, column in frame.items()), strict=True))
@@ -95,6 +96,14 @@ def as_cells(frame: pd.DataFrame, source: str) -> Cells:
         nominal=frozenset(name for name, each in columns.items() if each.dtype == "category"),
         strings=frozenset(n for n, each in columns.items() if _holds_strings(each.dropna())),
     )
+
+
+def as_frame(text: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+    """Returns cells as the user would write them."""
+    columns = (
+        pd.Series(each, dtype="string[pyarrow]").str.replace(TYPED_POINT, ".") for each in text.T
+    )
+    return pd.concat(columns, axis=1).set_axis(list(names), axis=1)
 
 
 def _holds_strings(column: "pd.Series[Any]") -> bool:

@@ -13,14 +13,13 @@ import pandas as pd
 from regexp.datasets import own
 from regexp.datasets.data import Examples, Fitted
 from regexp.datasets.own import Labeled, OwnData, Task
-from regexp.datasets.tables.cells import Cells, as_cells, read_cells
+from regexp.datasets.tables.cells import Cells, as_cells, as_frame, read_cells
 from regexp.datasets.tables.columns import CellError, Columns
 from regexp.datasets.tables.encoding import encode_columns, fit_columns, unseen_categories
 from regexp.datasets.tables.files import File
 from regexp.datasets.tables.headers import Header
 from regexp.datasets.tables.reading import Reading, Schema, Settings, read_files
 from regexp.datasets.tables.sentinels import Missing, Sentinels
-from regexp.datasets.tables.text import TYPED_POINT
 from regexp.errors import UsageError, suggestion
 
 log = logging.getLogger(__name__)
@@ -114,8 +113,7 @@ class Table(OwnData):
 
     def input_at(self, path: Path, fitted: Fitted) -> tuple[Any, pd.DataFrame]:
         cells = self._new_cells(path, fitted)
-        table = pd.DataFrame(cells.text, columns=cells.names, dtype=str)
-        return cells, table.replace(TYPED_POINT, ".", regex=True)
+        return cells, as_frame(cells.text, cells.names)
 
     def _new_cells(self, rows: Any, fitted: Fitted) -> Cells:
         numbered = fitted.get("numbered")
