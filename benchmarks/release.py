@@ -39,13 +39,14 @@ def _trained(work: str, keys: str, target: float) -> Row:
     (ours, our_memory), (theirs, their_memory) = _both(f"train {RECIPE} {keys} name=timed")
     new, old = (pd.read_csv(f"{side}/timed/results.csv") for side in ("new", "old"))
     # The two versions test analytic dropout differently, so it is left out of the check.
-    errors = (
-        runs["test_error"][runs.get("regularizer", runs["arm"]) != "analytic_dropout"].mean()
-        for runs in (new, old)
-    )
+    errors = (runs["test_error"][~_is_analytic(runs)].mean() for runs in (new, old))
     check, agrees = alike("test error", *errors, within=0.05)
     check += f"; {our_memory:.2f} GB against {their_memory:.2f} GB"
     return Row(work, ours, BASELINE, theirs, check, agrees, target)
+
+
+def _is_analytic(runs: pd.DataFrame) -> pd.Series:
+    return runs.get("regularizer", runs["arm"]).str.contains("analytic")
 
 
 def cifar_commands() -> Iterator[Row]:
