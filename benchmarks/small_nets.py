@@ -32,11 +32,11 @@ from regexp.execution.outcome import outcome_of
 from regexp.planning.plan import Plan
 from regexp.training.loop import Training
 
-SWEEP = (
-    "+exp=weight_decay_2d optimizer=adam optimizer.lr=0.01 trainer.epochs=1000 "
-    "dataset=mixture dataset.seed=8 probe=[weights,boundary] probe.boundary.refine=1 "
-    "trainer.evaluations=20 regularizer.l2.lam=logspace(1e-6,1e-1,50) seed=range(20)"
+RUNS = (
+    "+exp=weight_decay_2d optimizer=adam optimizer.lr=0.01 trainer.epochs=1000 dataset=mixture "
+    "dataset.seed=8 regularizer.l2.lam=logspace(1e-6,1e-1,50) seed=range(20)"
 )
+SWEEP = f"{RUNS} probe=[weights,boundary] probe.boundary.refine=1 trainer.evaluations=20"
 LAM = "regularizer.l2.lam"
 
 
@@ -85,7 +85,7 @@ def sweep_command() -> Iterator[Row]:
 
 
 def sweep_training() -> Iterator[Row]:
-    planned = plan(f"{SWEEP} probe=[] trainer.evaluations=1")
+    planned = plan(f"{RUNS} probe=[] trainer.evaluations=1")
     x, y = _points(planned)
     ours, found = _train_in_memory(planned)
     runs = [(spec["regularizer"]["l2"]["lam"], spec["seed"]) for spec in found["spec"]]

@@ -24,7 +24,7 @@ class PerImage(Dataset):
     def __getitem__(self, index: int) -> tuple[Tensor, int]:
         image = Image.fromarray(self.images[index])
         if self.augment:
-            left, top, flip = np.random.randint([9, 9, 2])
+            left, top, flip = np.random.randint([9, 9, 2]).tolist()
             image = ImageOps.expand(image, 4).crop((left, top, left + 32, top + 32))
             image = ImageOps.mirror(image) if flip else image
         pixels = torch.from_numpy(np.atleast_3d(np.array(image))).permute(2, 0, 1)
