@@ -48,7 +48,8 @@ class Features:
     def _of(self, images: Examples, views: int) -> Examples:
         x = np.stack([self._view(images.x, view) for view in range(1 + views)], axis=1)
         # The other splits have only the plain image, but need the training split's shape.
-        x = np.repeat(x, (1 + self.views) // (1 + views), axis=1) if self.views else x[:, 0]
+        if not views:
+            x = np.repeat(x, 1 + self.views, axis=1) if self.views else x[:, 0]
         # Processors round the features differently, which must not change the runs' ids.
         origin = json.dumps([images.fingerprint, self._recipe(views), self.views])
         return replace(images, x=x, origin=origin)

@@ -53,7 +53,7 @@ def with_backbones(
                 keep_freed_memory()  # The passes through a frozen backbone start while planning.
                 known[source] = backbones.described(*source)
             backbone = known[source]
-            run = replace(run, spec=with_backbone(run.spec, backbone))
+            run = replace(run, spec=_with_backbone(run.spec, backbone))
             if not (model["freeze"] or request.experiment):
                 run = _with_fine_tuning_recipe(run, given)
             use = "frozen" if model["freeze"] else "fine-tuned"
@@ -62,7 +62,7 @@ def with_backbones(
     return found
 
 
-def with_backbone(spec: Settings, backbone: Settings) -> Settings:
+def _with_backbone(spec: Settings, backbone: Settings) -> Settings:
     # The backbone applies its own normalization.
     model, dataset = spec["model"], spec["dataset"] | {"standardize": False}
     if dataset["mean"] or dataset["std"]:

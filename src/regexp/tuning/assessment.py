@@ -59,8 +59,9 @@ def assess(
         candidates.append(Candidate(name=SEARCH, kind="search", scores=scores[SEARCH]))
     others = (name for name in (UNCALIBRATED, *suited) if name in scores)
     candidates += [Candidate(name=name, kind="reference", scores=scores[name]) for name in others]
-    model = tested.runs[0].spec["model"]
-    is_from_scratch = is_built_in(model) and not is_pretrained(tested.runs[0].spec)
+    spec = tested.runs[0].spec
+    is_from_scratch = is_built_in(spec["model"]) and not is_pretrained(spec)
+    is_small_folder = dataset == "image_folder" and design.examples < FEW_IMAGES
     evaluation = Evaluation(
         metric=metric,
         tolerance=search.settings.tolerance,
@@ -71,9 +72,7 @@ def assess(
         test_examples=len(rows),
         classifies=bool(design.data.classes),
         description=design.description(dataset),
-        has_few_images=is_from_scratch
-        and dataset == "image_folder"
-        and design.examples < FEW_IMAGES,
+        has_few_images=is_from_scratch and is_small_folder,
         files={},
     )
     shown = pooled.get(Verdicts(evaluation).row_of_the_recommended)

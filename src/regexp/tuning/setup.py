@@ -103,10 +103,8 @@ def methods_of(
         parts = dict(_component(request.composer, option, is_frozen) for option in options)
         axes = [axis for axis in parts.values() if axis and axis.key not in pinned]
         gets_decay = with_decay and bool(parts) and "regularizer.l2" not in parts
-        tunes_decay, keys = (
-            gets_decay and DECAY not in pinned,
-            [*parts, *["regularizer.l2"] * gets_decay],
-        )
+        tunes_decay = gets_decay and DECAY not in pinned
+        keys = [*parts, "regularizer.l2"] if gets_decay else list(parts)
         methods.append(Method(name, keys, Space(axes, lr_axis, tunes_decay, epochs)))
     return methods
 
